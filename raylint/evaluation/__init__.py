@@ -1,0 +1,1 @@
+"""A small abstract interpreter for Python. It knows nothing of Ray."""

@@ -1,0 +1,1 @@
+"""Text edits: built, applied and verified."""

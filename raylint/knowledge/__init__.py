@@ -1,0 +1,1 @@
+"""Facts about Ray and the GPU frameworks, as data."""

@@ -1,0 +1,65 @@
+"""What a cluster offers."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from raylint.model.places import Place
+from raylint.model.requests import ACCELERATOR_PREFIX
+
+DETECTED_TYPE = f"{ACCELERATOR_PREFIX}*"
+"""In `NodeType.unknown`: Ray will read the accelerator type off the cards."""
+
+ANYTHING = "*"
+"""In `NodeType.unknown`: the node may have any resource that is not listed."""
+
+_IMPLICIT = ("memory", "object_store_memory")
+
+
+@dataclass(frozen=True, slots=True)
+class NodeType:
+    resources: Mapping[str, float]
+    count: int = 1
+    """The most that can run. A group that nothing will start has 0."""
+    name: str = ""
+    place: Place | None = None
+    unknown: frozenset[str] = frozenset()
+    """Resources that the node may have in any amount."""
+    places: Mapping[str, Place] = field(default_factory=dict)
+    """Where each amount is stated."""
+    image: str | None = None
+    image_place: Place | None = None
+
+    def offers(self, resource: str) -> float | None:
+        """How much of a resource one such node has; None when that is unknown."""
+        if resource in self.resources:
+            return self.resources[resource]
+        if resource in self.unknown or ANYTHING in self.unknown:
+            return None
+        if resource in _IMPLICIT or resource.startswith("node:"):
+            return None
+        if resource.startswith(ACCELERATOR_PREFIX) and DETECTED_TYPE in self.unknown:
+            return None
+        return 0
+
+
+@dataclass(frozen=True, slots=True)
+class Cluster:
+    nodes: tuple[NodeType, ...]
+    """The head comes first."""
+    name: str = "the cluster"
+    """How a message refers to it."""
+    place: Place | None = None
+    ray_version: str | None = None
+
+    @property
+    def running(self) -> tuple[NodeType, ...]:
+        return tuple(node for node in self.nodes if node.count > 0)
+
+    def total(self, resource: str) -> float | None:
+        total = 0.0
+        for node in self.running:
+            amount = node.offers(resource)
+            if amount is None:
+                return None
+            total += amount * node.count
+        return total

@@ -1,0 +1,114 @@
+"""Options as the user wrote them: one tree for Python values, YAML and command lines."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from raylint.model.places import Place
+
+
+class Style(Enum):
+    CALL = auto()
+    """`f(a=1)`. The site's place is the whole call."""
+    BARE = auto()
+    """A decorator with no brackets yet."""
+    DICT = auto()
+    YAML_BLOCK = auto()
+    YAML_FLOW = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Site:
+    """A call or a mapping in the source, where a fix can add and remove entries."""
+
+    place: Place
+    style: Style
+    entries: tuple[Place, ...] = ()
+    """Every argument or `key: value` pair, in order."""
+
+
+@dataclass(frozen=True, slots=True)
+class Scalar:
+    value: bool | int | float | str | None
+    place: Place | None = None
+    literal: bool = False
+    """The place holds exactly this value, with any quotes, so a fix may replace it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Unknown:
+    text: str
+    """The expression that stopped the analysis."""
+    place: Place | None = None
+    sources: frozenset[object] = frozenset()
+    """The `Source` marks of what it was computed from."""
+
+
+@dataclass(frozen=True, slots=True)
+class Items:
+    runs: tuple[tuple[Data, int | None], ...]
+    """Each item and how many times it repeats; None when that is unknown."""
+    place: Place | None = None
+    complete: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Field:
+    name: str
+    value: Data
+    key: Place | None = None
+    """The key as written, with any quotes."""
+    written: Place | None = None
+    """The expression beside the key. The value's own place is where it came from."""
+    site: Site | None = None
+    """The call or mapping that holds this entry."""
+
+    @property
+    def place(self) -> Place | None:
+        """The whole entry."""
+        if self.key and self.written and self.key.end <= self.written.start:
+            return Place(self.key.file, self.key.start, self.written.end)
+        return self.written or self.key or self.value.place
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    fields: tuple[Field, ...] = ()
+    place: Place | None = None
+    complete: bool = True
+    """False when there may be more keys than these."""
+    site: Site | None = None
+    gap: Unknown | None = None
+    """What made it incomplete."""
+
+    def field(self, name: str) -> Field | None:
+        return next((field for field in self.fields if field.name == name), None)
+
+    def get(self, *path: str) -> Data | None:
+        found: Data = self
+        for name in path:
+            if not isinstance(found, Table) or (field := found.field(name)) is None:
+                return None
+            found = field.value
+        return found
+
+    def stated(self, name: str) -> Field | None:
+        """The field, unless it is absent or None, which Ray treats alike."""
+        field = self.field(name)
+        if field and isinstance(field.value, Scalar) and field.value.value is None:
+            return None
+        return field
+
+
+Data = Scalar | Unknown | Items | Table
+
+
+def number(data: Data | None) -> float | None:
+    if isinstance(data, Scalar) and isinstance(data.value, int | float):
+        return data.value
+    return None
+
+
+def string(data: Data | None) -> str | None:
+    return data.value if isinstance(data, Scalar) and isinstance(data.value, str) else None

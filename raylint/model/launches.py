@@ -1,0 +1,98 @@
+"""A workload, its request, and how many of it there are."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from raylint.model.clusters import Cluster
+from raylint.model.data import Data
+from raylint.model.places import Place
+from raylint.model.requests import Bundle, Group
+from raylint.model.workloads import Workload
+
+
+class Kind(Enum):
+    """The values are what messages and `raylint plan` call one worker."""
+
+    TASK = "task"
+    ACTOR = "actor"
+    GROUP = "placement group"
+    TRIAL = "trial"
+    TRAIN_WORKER = "train worker"
+    REPLICA = "replica"
+    DATA_WORKER = "data worker"
+    POOL_WORKER = "pool worker"
+    ALGORITHM = "algorithm"
+    ENV_RUNNER = "env runner"
+    LEARNER = "learner"
+    RANK = "vLLM rank"
+    JOB = "job"
+
+
+class Placement(Enum):
+    FREE = auto()
+    """Each worker is scheduled by its own request."""
+    GROUP_EACH = auto()
+    """Each worker reserves its own copy of the group, and runs in its first bundle."""
+    GROUP_FOR_ALL = auto()
+    """The launch reserves the group once, for all its workers."""
+    INSIDE = auto()
+    """The workers run in a group that something else reserved."""
+    UNKNOWN = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Launch:
+    kind: Kind
+    place: Place
+    workload: Workload
+    request: Bundle
+    """What one worker holds while it runs."""
+    count: int | None = 1
+    together: bool = False
+    """All `count` must be alive at once. Otherwise they take turns."""
+    limit: int | None = None
+    """The most that the program lets run at once."""
+    placement: Placement = Placement.FREE
+    group: Group | None = None
+    bundle_index: int | None = None
+    cpus_to_start: float = 0
+    """CPUs that must be free for a worker to be placed, although it does not hold them."""
+    cluster: Cluster | None = None
+    runtime_envs: tuple[Data, ...] = ()
+    """The job's environment, then the worker's own."""
+    children: tuple[Launch, ...] = ()
+    """What the workload launches in turn."""
+    awaited: bool = False
+    """Whoever launched this blocks until it has run."""
+    defaults: tuple[str, ...] = ()
+    """Flags whose default values the request rests on."""
+    certain: bool = True
+    """False for one of several requests that an unknown condition chooses between."""
+    launched: bool = True
+    """False for a definition that nothing launches, judged by its decorator."""
+    trains: bool = False
+    """The workers are the ranks of one training run."""
+    reuses_process: bool = False
+    """The process outlives the work and takes more of it."""
+    sized_by_driver: Place | None = None
+    """The driver's own look at its GPUs, where that decides the request."""
+    count_is_every_cpu: Place | None = None
+    """Where `count` is taken from the cluster's total of CPUs."""
+    since: int | None = None
+    """The first minor version of Ray 2 that makes this request, if not all do."""
+
+    def family(self) -> Iterator[Launch]:
+        yield self
+        for child in self.children:
+            yield from child.family()
+
+
+@dataclass(frozen=True, slots=True)
+class Gathering:
+    """Launches that hold their resources at one moment, each with how many are alive."""
+
+    members: tuple[tuple[Launch, int], ...]
+    """In the order of their launch."""

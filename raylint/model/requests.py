@@ -1,0 +1,108 @@
+"""What a worker asks Ray for."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from raylint.model.data import Field, Site, Unknown
+from raylint.model.places import Place
+
+CPU = "CPU"
+GPU = "GPU"
+MEMORY = "memory"
+ACCELERATOR_PREFIX = "accelerator_type:"
+
+
+@dataclass(frozen=True, slots=True)
+class Amount:
+    value: float | None
+    """None when unknown."""
+    field: Field | None = None
+    """Where it is stated; None for a default."""
+
+    @property
+    def place(self) -> Place | None:
+        return self.field.place if self.field else None
+
+    @property
+    def expression(self) -> str | None:
+        """What stopped the analysis, when the amount is unknown."""
+        stated = self.field.value if self.field else None
+        return stated.text if isinstance(stated, Unknown) else None
+
+
+@dataclass(frozen=True, slots=True)
+class Slot:
+    """How one API spells an amount, and where it would go. `{}` stands for the amount."""
+
+    spelling: str
+    site: Site | None = None
+    name: str = ""
+    value: str = "{}"
+    wrapper: str = ""
+    """A function to call on the site's expression and the value, instead of adding an entry."""
+
+
+@dataclass(frozen=True, slots=True)
+class Bundle:
+    """Resources on one node, after defaults and overrides, under Ray's own names."""
+
+    amounts: Mapping[str, Amount]
+    place: Place | None = None
+    gap: Unknown | None = None
+    """Set when the request may hold more than `amounts`."""
+    slots: Mapping[str, Slot] = field(default_factory=dict)
+
+    def amount(self, resource: str) -> float | None:
+        if resource in self.amounts:
+            return self.amounts[resource].value
+        return None if self.gap else 0
+
+    def place_of(self, resource: str) -> Place | None:
+        return self.amounts[resource].place if resource in self.amounts else None
+
+    @property
+    def gpus(self) -> float | None:
+        return self.amount(GPU)
+
+    @property
+    def known(self) -> dict[str, float]:
+        """The amounts that are known and above zero: the least that this can need."""
+        return {
+            name: amount.value
+            for name, amount in self.amounts.items()
+            if amount.value is not None and amount.value > 0
+        }
+
+    @property
+    def unknown(self) -> str | None:
+        """The expression that leaves part of this unknown, if any does."""
+        for name, amount in self.amounts.items():
+            if amount.value is None:
+                return amount.expression or (self.gap.text if self.gap else name)
+        return self.gap.text if self.gap else None
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    """A placement group: bundles that are reserved together or not at all."""
+
+    runs: tuple[tuple[Bundle, int | None], ...]
+    """Each bundle and how many times it repeats; None when that is unknown."""
+    strategy: str | None = "PACK"
+    """None when unknown."""
+    place: Place | None = None
+    complete: bool = True
+
+    @property
+    def size(self) -> int | None:
+        counts = [count for _, count in self.runs]
+        return sum(filter(None, counts)) if self.complete and None not in counts else None
+
+    def bundle(self, index: int) -> Bundle | None:
+        for bundle, count in self.runs:
+            if count is None:
+                return bundle if len(self.runs) == 1 and self.complete else None
+            if index < count:
+                return bundle
+            index -= count
+        return None

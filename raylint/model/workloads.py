@@ -1,0 +1,67 @@
+"""Code that runs in a worker, and what is known about it."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from raylint.model.data import Unknown
+from raylint.model.places import Place
+
+
+class Sign(Enum):
+    NEEDS_GPU = auto()
+    GPU_IF_PRESENT = auto()
+    MAYBE_GPU = auto()
+    """GPU work on a path that may or may not be taken."""
+    GPU_FLAG = auto()
+    """A "use the GPU" flag is true."""
+    SEVERAL_GPUS = auto()
+    DEVICE_INDEX = auto()
+    ID_AS_INDEX = auto()
+    SETS_DEVICES = auto()
+    """The code sets or unsets CUDA_VISIBLE_DEVICES itself."""
+    IDS_INDEXED = auto()
+    IDS_REQUIRED = auto()
+    """The code raises or exits when the list of GPU ids is empty."""
+    IDS_CHECKED = auto()
+    IDS_SHOWN = auto()
+    """The list is printed or returned."""
+    IDS_READ = auto()
+    CUDA_ARGUMENT = auto()
+    TAKES_ALL_MEMORY = auto()
+    LIMITS_MEMORY = auto()
+    NCCL = auto()
+    COMPUTES = auto()
+    """Work that is known to run on the CPU."""
+    HEAVY_CPU = auto()
+    READS_DATASET = auto()
+    FRAMEWORK = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    sign: Sign
+    place: Place
+    detail: str = ""
+    """The framework, or how the ids were read."""
+    index: int | None = None
+    origin: Place | None = None
+    """Where the deciding value was written."""
+    defaults: tuple[str, ...] = ()
+    """Flags whose default values this rests on."""
+
+
+@dataclass(frozen=True, slots=True)
+class Workload:
+    name: str
+    place: Place | None = None
+    evidence: tuple[Evidence, ...] = ()
+    opaque: Unknown | None = None
+    """The first thing in it that could not be followed."""
+    found: bool = True
+    """False when not even the code that runs is known."""
+
+    def signs(self, *signs: Sign) -> list[Evidence]:
+        return [evidence for evidence in self.evidence if evidence.sign in signs]
+
+    def first(self, *signs: Sign) -> Evidence | None:
+        return next(iter(self.signs(*signs)), None)

@@ -1,0 +1,1 @@
+"""Settings, files, the Ray version, the cache and the worker processes."""

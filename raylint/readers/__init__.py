@@ -1,0 +1,1 @@
+"""Bytes in, syntax with exact positions out."""
