@@ -1,0 +1,70 @@
+"""The files of one project, as the analysis sees them."""
+
+import os
+from collections.abc import Iterable, Mapping
+
+from raylint.project.disk import Disk
+from raylint.readers.documents import Document, Kind, UnreadableFile, kind_of, read_document
+
+
+class Workspace:
+    """Read the project only through this class: the cache depends on knowing what was read."""
+
+    def __init__(
+        self,
+        root: str,
+        files: Iterable[str],
+        *,
+        lone: bool = False,
+        overlays: Mapping[str, bytes] | None = None,
+        disk: Disk | None = None,
+    ) -> None:
+        self.root = root
+        self.files = tuple(sorted(files))
+        self.lone = lone
+        """Some files stand apart from any walked project, so `files` may lack what they import."""
+        self.overlays = dict(overlays or {})
+        """Unsaved text and pending fixes, which stand in for the disk."""
+        self._disk = disk or Disk()
+        self._listed = frozenset(self.files)
+        self._documents: dict[str, Document] = {}
+
+    def data(self, path: str) -> bytes:
+        if path in self.overlays:
+            return self.overlays[path]
+        try:
+            return self._disk.content(path)
+        except OSError as error:
+            raise UnreadableFile(f"it cannot be read ({error.strerror})") from None
+
+    def kind(self, path: str) -> Kind:
+        """A listed file that nothing marks as another kind is a Python script."""
+        kind = kind_of(path)
+        if kind == "other":
+            try:
+                kind = kind_of(path, self.data(path))
+            except UnreadableFile:
+                kind = "other"
+        return "python" if kind == "other" and path in self._listed else kind
+
+    def document(self, path: str) -> Document:
+        if path not in self._documents:
+            self._documents[path] = read_document(path, self.data(path), self.kind(path))
+        return self._documents[path]
+
+    def find(self, path: str) -> bool:
+        """Whether an imported file exists and may be read."""
+        return path in self._listed or (self.lone and self._disk.is_file(path))
+
+    def exists(self, path: str) -> bool:
+        """Whether a file of any kind, listed or not, is there for `data` to read."""
+        return path in self.overlays or self._disk.is_file(os.path.normpath(path))
+
+    @property
+    def opened(self) -> frozenset[str]:
+        """The files that this process has decoded."""
+        return frozenset(self._documents)
+
+    def with_overlays(self, overlays: Mapping[str, bytes]) -> "Workspace":
+        merged = {**self.overlays, **overlays}
+        return Workspace(self.root, self.files, lone=self.lone, overlays=merged, disk=self._disk)
