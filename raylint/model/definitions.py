@@ -1,9 +1,11 @@
 """What manifests, launcher files and shell scripts say."""
 
+import os
 from dataclasses import dataclass
 
 from raylint.model.clusters import Cluster
-from raylint.model.data import Data, Table
+from raylint.model.data import Data, Field, Table
+from raylint.model.nodes import Allocation, Fleet, Start
 from raylint.model.places import Place, Unreadable
 
 
@@ -26,6 +28,8 @@ class Invocation:
     """The script's command line; None for a word that is unknown."""
     application: Table | None = None
     """The entry of a Serve config's `applications` that deploys it."""
+    allocation: Allocation | None = None
+    """The batch job that runs it, when that job starts no Ray for it to join."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,3 +39,25 @@ class ClusterFiles:
     runtime_envs: tuple[Data, ...] = ()
     """Environments that no invocation carries, such as a lone `runtime_env.yaml`."""
     unreadable: tuple[Unreadable, ...] = ()
+    partial_clusters: tuple[Cluster, ...] = ()
+    """Definitions that leave the number of nodes open. No capacity follows from them."""
+    fleets: tuple[Fleet, ...] = ()
+    starts: tuple[Start, ...] = ()
+    """Every `ray start`, those of the fleets included."""
+    submissions: tuple[Table, ...] = ()
+    """The options of each `ray job submit`, in the form of `Start.options`."""
+    custom_resources: tuple[Field, ...] = ()
+    """Each entry that a definition gives its nodes as a custom resource."""
+
+    def definitions_beside(self, path: str) -> list[Cluster]:
+        folder = os.path.dirname(path)
+        return [
+            cluster
+            for cluster in (*self.clusters, *self.partial_clusters)
+            if cluster.place and os.path.dirname(cluster.place.file) == folder
+        ]
+
+    def cluster_beside(self, path: str) -> Cluster | None:
+        """The only cluster definition in a file's folder, if it is a whole one."""
+        found = self.definitions_beside(path)
+        return found[0] if len(found) == 1 and found[0] in self.clusters else None

@@ -1,0 +1,151 @@
+"""How each node comes to be: the command that starts it, what it runs on, and what scales it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import NamedTuple
+
+from raylint.model.clusters import NodeType
+from raylint.model.data import Field, Table
+from raylint.model.places import Place
+
+MIG_SLICES = "MIG slices"
+"""A key of `NodeType.places`: where it shows that the node's GPUs are slices of a card."""
+
+
+class Stated(NamedTuple):
+    value: float | None = None
+    """None when unknown."""
+    place: Place | None = None
+    """None for a default."""
+
+
+@dataclass(frozen=True, slots=True)
+class Allocation:
+    """What a batch scheduler gives a command on one host."""
+
+    scheduler: str
+    place: Place
+    cpus: Stated = Stated()
+    """The most that the command may use. It has a place when the script asks for CPUs."""
+    gpus: Stated = Stated()
+    cpus_per_task: Stated = Stated()
+    tasks: Stated = Stated()
+    """The job's tasks on each host."""
+    hosts: int | None = None
+    exclusive: bool = False
+    gpus_per_task: bool = False
+    """Each task sees its own cards only."""
+    slices: bool = False
+    cpu_variable: str | None = None
+    """The variable that holds the number of CPUs at run time."""
+
+
+@dataclass(frozen=True, slots=True)
+class Start:
+    """One `ray start`, written out or built by KubeRay from `rayStartParams`."""
+
+    place: Place
+    options: Table
+    """By flag, without the dashes. A value is the string that Ray receives, or the table that
+    it reads from valid JSON."""
+    head: bool = False
+    generated: bool = False
+    end: Place | None = None
+    """Where a fix can add a flag."""
+    devices: Field | None = None
+    """Its CUDA_VISIBLE_DEVICES."""
+    allocation: Allocation | None = None
+    copies: int | None = 1
+    """How many nodes this one command starts."""
+    on_one_host: int = 1
+    """How many of those are known to share a host."""
+    beside: tuple["Start", ...] = ()
+    """Earlier nodes that still run on the same host."""
+    alone: bool = False
+    """No other node of the script can share its host."""
+
+
+@dataclass(frozen=True, slots=True)
+class Pod:
+    """The Ray container of a KubeRay group."""
+
+    place: Place
+    limits: Table = Table()
+    requests: Table = Table()
+    start_parameters: Field | None = None
+    """`rayStartParams`, as written."""
+    group: Table = Table()
+    needs_strings: bool = False
+    """Kubernetes reads the parameters as they are, where Helm would quote them."""
+    pinned: tuple[str, ...] = ()
+    """The label values by which it chooses its hosts."""
+    controls_devices: bool = False
+    """It gets, or hides, GPUs by other means than a limit."""
+
+
+class Halt(Enum):
+    """Why a group has no nodes and will get none."""
+
+    NO_AUTOSCALER = auto()
+    NO_ROOM = auto()
+    SWITCHED_OFF = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Scaling:
+    wanted: Stated = Stated()
+    least: Stated = Stated()
+    most: Stated = Stated()
+    automatic: bool | None = None
+    """Whether Ray's autoscaler runs; None when that is unknown."""
+    halt: Halt | None = None
+    halted_at: Place | None = None
+
+    @property
+    def at_first(self) -> float | None:
+        """How many start without any demand."""
+        if self.halt:
+            return 0
+        if self.wanted.value is None or self.least.value is None:
+            return None
+        return max(self.wanted.value, self.least.value)
+
+
+@dataclass(frozen=True, slots=True)
+class NodeGroup:
+    """A KubeRay group, or a node type of the cluster launcher."""
+
+    node: NodeType
+    place: Place
+    head: bool
+    scaling: Scaling
+    starts: tuple[Start, ...] = ()
+    declared: Table = Table()
+    """The group's own `resources`."""
+    hardware: Mapping[str, Stated] = field(default_factory=dict)
+    """What the pod or machine really has, under Ray's names."""
+    overrides: Mapping[str, Stated] = field(default_factory=dict)
+    """What the launcher passes to `ray start` over the head of its flags."""
+    foreseen: frozenset[str] | None = None
+    """The resources that the autoscaler expects of a new node; None when that is unknown."""
+    pod: Pod | None = None
+
+    @property
+    def title(self) -> str:
+        if self.pod:
+            return "the head" if self.head else f"group `{self.node.name}`"
+        return f"node type `{self.node.name}`"
+
+
+@dataclass(frozen=True, slots=True)
+class Fleet:
+    """The groups of one manifest, values file or launcher file."""
+
+    place: Place
+    """The same as its cluster's."""
+    groups: tuple[NodeGroup, ...]
+    most_workers: Stated = Stated()
+    """The launcher's global `max_workers`."""
+    listed_hosts: Stated = Stated()
+    """How many `worker_ips` an on-premises cluster lists."""
