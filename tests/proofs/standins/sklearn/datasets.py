@@ -1,0 +1,2 @@
+def make_classification(**options):
+    return [], []
