@@ -1,4 +1,4 @@
-"""A test named `test_ray201_...` that asks for `proof` gets the program in fixtures/RAY201/proof."""
+"""A test named `test_ray201_...` that asks for `proof` gets fixtures/RAY201/proof."""
 
 import pytest
 from proving import FOUNDING, Proof, code_of

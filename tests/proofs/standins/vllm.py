@@ -2,7 +2,7 @@
 
 import ray
 import standin_cuda
-from ray.util.scheduling_strategies import PlacementGroupSchedulingStrategy
+from ray.util.scheduling_strategies import PlacementGroupSchedulingStrategy as InBundle
 
 
 @ray.remote(num_cpus=0, num_gpus=1)
@@ -21,7 +21,7 @@ class LLM:
         with_gpu = [index for index, bundle in enumerate(group.bundle_specs) if "GPU" in bundle]
         self.ranks = [
             Rank.options(
-                scheduling_strategy=PlacementGroupSchedulingStrategy(group, index)
+                scheduling_strategy=InBundle(group, index)
             ).remote()
             for index in with_gpu[:tensor_parallel_size]
         ]
