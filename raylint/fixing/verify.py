@@ -1,6 +1,7 @@
 """Reading a fixed file again, before anything is written."""
 
 from raylint.readers.documents import Document, UnreadableFile, read_document
+from raylint.readers.excerpts import Excerpt
 
 
 def fault_of(original: Document, data: bytes) -> str | None:
@@ -9,13 +10,22 @@ def fault_of(original: Document, data: bytes) -> str | None:
         fixed = read_document(original.path, data, original.kind)
     except UnreadableFile as error:
         return f"the result could not be read: {error.reason}"
-    return None if _parses(fixed) else "the result would not parse"
+    # Cluster files are read as far as they go, so one may have had a fault all along.
+    if _parses(fixed) or (fixed.kind in ("yaml", "shell") and not _parses(original)):
+        return None
+    return "the result would not parse"
 
 
 def _parses(document: Document) -> bool:
     # Each parser is slow to import, and most runs need one at most.
-    if document.kind in ("python", "notebook"):
-        from raylint.project.workers import parses
+    if document.kind == "yaml":
+        from raylint.readers import yaml
 
-        return parses(document.source)
-    return True
+        return yaml.read(Excerpt.of_file(document.path, document.source))[1] is None
+    if document.kind == "shell":
+        from raylint.readers import shell
+
+        return shell.parses(document.source)
+    from raylint.project.workers import parses
+
+    return parses(document.source)

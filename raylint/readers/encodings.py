@@ -27,9 +27,12 @@ class Encoding(NamedTuple):
     def decode(self, data: bytes) -> str:
         body = data[len(self.mark) :]
         try:
-            return body.decode(self.codec, self.errors)
+            text = body.decode(self.codec, self.errors)
+            if self.codec != "utf-8":
+                text.encode()  # Some codecs let half a surrogate pair through.
+            return text
         except UnicodeDecodeError as error:
-            row = body[: error.start].decode(self.codec, "replace").count("\n") + 1
+            row = body.count(b"\n", 0, error.start) + 1
             byte = body[error.start : error.start + 1].hex().upper()
             raise UnreadableFile(
                 f"it is not valid {self.codec.upper()}: byte 0x{byte} on line {row}"

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 # Numbers are never used, and `int` rejects very long ones.
-DECODER = json.JSONDecoder(parse_int=str)
+DECODER = json.JSONDecoder(parse_int=float)
 
 _SEPARATOR = re.compile(r"[ \t\r\n,:]*")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
@@ -25,15 +25,12 @@ def replacement(raw: str, span: Span, source: str) -> tuple[int, int, str]:
     start, end = span
     strings = list(_children(raw, start)) if raw[start] == "[" else [span]
     written = [raw[first:last] for first, last in strings]
-    spellings = _spellings(written)
     escapes_all = raw.isascii() and "\\u" in raw
+    spellings = {each: json.dumps(each, ensure_ascii=escapes_all)[1:-1] for each in set(source)}
+    table = str.maketrans(spellings | _spellings(written))
 
     def spelt(text: str) -> str:
-        characters = (
-            spellings.get(character) or json.dumps(character, ensure_ascii=escapes_all)[1:-1]
-            for character in text
-        )
-        return '"' + "".join(characters) + '"'
+        return f'"{text.translate(table)}"'
 
     if raw[start] != "[":
         return start, end, spelt(source)

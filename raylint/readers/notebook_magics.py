@@ -15,7 +15,7 @@ _TIMED = re.compile(
     r"%(?:time|timeit|prun|memit)(?: +-[nrp] *\d+| +-[oqtc]\b| +--[\w-]+)* +"
     r"(?=[\w(\[])(?!(?:for|while|if|with|try|def|class|async)\b)"
 )
-_ASSIGNMENT = re.compile(r"[\w(\[*][\w.,:*()\[\]'\" \t]*=[ \t]*(?=!|%+[a-zA-Z])")
+_ASSIGNMENT = re.compile(r"""(?:[\w.,:*()\[\] \t]|'[^'\r\n]*'|"[^"\r\n]*"){1,200}=[ \t]*(?=[!%])""")
 _ESCAPED = re.compile(r"[!%?/,;]|[\w.*\[\]'\"-]+\?\??[ \t]*[\r\n]")
 # IPython runs these without the `%`. Before an operator or a keyword, the word is a variable.
 _AUTOMAGIC = re.compile(
@@ -69,7 +69,7 @@ def _line_magics(cell: str) -> Iterator[tuple[int, int, str]]:
             start = assignment.end()
         if timed := _TIMED.match(cell, start):
             yield start, timed.end(), "" if assignment else "0;"
-            position = _after_statement(cell, timed.end())
+            position = timed.end()
         elif assignment or _ESCAPED.match(cell, start) or _AUTOMAGIC.match(cell, start):
             position = _end(_COMMAND, cell, start)
             # `_` is IPython's last result: a value that nothing is known about.
