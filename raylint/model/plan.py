@@ -1,0 +1,133 @@
+"""The capacity plan: each launch on its cluster, alone and beside what lives with it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass, field
+
+from raylint.model.capacity import Capacity, capacity
+from raylint.model.clusters import Cluster
+from raylint.model.launches import Gathering, Launch, Placement
+from raylint.model.packing import Shortage, shortage
+from raylint.model.places import Place
+from raylint.model.programs import Program, Project
+from raylint.model.requests import Bundle
+
+Runs = tuple[tuple[Bundle, int | None], ...]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Entry:
+    launch: Launch
+    capacity: Capacity
+    parent: Launch | None = None
+
+    @property
+    def reserved(self) -> Runs:
+        """What one of the launch's workers reserves."""
+        launch = self.launch
+        if launch.placement is Placement.GROUP_EACH and launch.group:
+            return launch.group.runs
+        return ((launch.request, 1),)
+
+
+@dataclass(frozen=True, slots=True)
+class Company:
+    """Launches that hold their resources at one moment, each with how many are alive."""
+
+    members: tuple[tuple[Entry, int], ...]
+    shortage: Shortage | None
+
+
+@dataclass(slots=True)
+class Section:
+    """Everything that runs on one cluster, or on none that is known."""
+
+    cluster: Cluster | None
+    entries: list[Entry] = field(default_factory=list)
+    companies: list[Company] = field(default_factory=list)
+
+
+def plan(project: Project, is_named: Callable[[str], bool]) -> list[Section]:
+    """The launches that are written in, run code from or are started by a named file."""
+    planner = _Planner(is_named)
+    for program in project.programs:
+        planner.add(program)
+    for section in planner.sections:
+        section.companies = _widest(section.companies)
+    return sorted(planner.sections, key=lambda section: section.cluster is None)
+
+
+class _Planner:
+    def __init__(self, is_named: Callable[[str], bool]) -> None:
+        self.sections: list[Section] = []
+        self._is_named = is_named
+        self._entries: dict[Hashable, Entry] = {}
+
+    def add(self, program: Program) -> None:
+        whole = self._named(program.place, program.invocation.place if program.invocation else None)
+        for launch, parent in _descend(program.launches, None):
+            if whole or self._named(launch.place, launch.workload.place):
+                section = self._section(launch.cluster)
+                key = (id(section), _identity(launch))
+                if key not in self._entries:
+                    found = capacity(launch, launch.cluster) if launch.cluster else Capacity()
+                    self._entries[key] = Entry(launch, found, parent)
+                    section.entries.append(self._entries[key])
+        for gathering in program.gatherings:
+            self._gather(gathering)
+
+    def _gather(self, gathering: Gathering) -> None:
+        cluster = gathering.members[-1][0].cluster if gathering.members else None
+        section = next((each for each in self.sections if each.cluster == cluster), None)
+        if cluster is None or section is None:
+            return
+        alive: dict[Entry, int] = {}
+        for launch, count in gathering.members:
+            if (entry := self._entries.get((id(section), _identity(launch)))) is None:
+                return
+            if launch.placement not in (Placement.INSIDE, Placement.UNKNOWN):
+                alive[entry] = alive.get(entry, 0) + count
+        if len(alive) > 1 or any(count > (e.launch.count or count) for e, count in alive.items()):
+            members = [(entry.launch, count) for entry, count in alive.items()]
+            section.companies.append(Company(tuple(alive.items()), shortage(members, cluster)))
+
+    def _named(self, *places: Place | None) -> bool:
+        return any(place and self._is_named(place.file) for place in places)
+
+    def _section(self, cluster: Cluster | None) -> Section:
+        for section in self.sections:
+            if section.cluster is cluster or section.cluster == cluster:
+                return section
+        self.sections.append(Section(cluster))
+        return self.sections[-1]
+
+
+def _descend(
+    launches: tuple[Launch, ...], parent: Launch | None
+) -> Iterator[tuple[Launch, Launch | None]]:
+    for launch in launches:
+        yield launch, parent
+        yield from _descend(launch.children, launch)
+
+
+def _identity(launch: Launch) -> Hashable:
+    """Several programs may reach one launch; it is listed once for each different request."""
+    runs = ((launch.request, 1), *(launch.group.runs if launch.group else ()))
+    amounts = tuple(
+        (tuple((name, each.value) for name, each in bundle.amounts.items()), bundle.unknown, times)
+        for bundle, times in runs
+    )
+    how = (launch.count, launch.limit, launch.placement, launch.bundle_index)
+    strategy = launch.group and launch.group.strategy
+    return launch.place, launch.kind, launch.workload.name, amounts, how, strategy
+
+
+def _widest(companies: list[Company]) -> list[Company]:
+    """Leaves out each company that is only an earlier moment of another."""
+    kept: list[Company] = []
+    for company in sorted(companies, key=lambda each: -sum(n for _, n in each.members)):
+        wider = (dict(other.members) for other in kept)
+        if not any(all(other.get(e, 0) >= n for e, n in company.members) for other in wider):
+            kept.append(company)
+    return [company for company in companies if any(company is other for other in kept)]

@@ -1,0 +1,70 @@
+"""The plan as one JSON array, for scripts. What is unknown is null."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from raylint.model.diagnostics import Span
+from raylint.model.places import Place
+from raylint.model.plan import Entry, Runs, Section
+from raylint.model.requests import Bundle
+from raylint.reports.json import dumped
+from raylint.reports.plan_words import unknowns
+
+_MOST_BUNDLES = 100_000
+
+
+def render(sections: Sequence[Section], span: Callable[[Place], Span]) -> str:
+    objects = [_entry(entry, each, span) for each in sections for entry in each.entries]
+    return dumped(sorted(objects, key=lambda o: (o["filename"], o["cell"] or 0, o["row"])))
+
+
+def _entry(entry: Entry, section: Section, span: Callable[[Place], Span]) -> dict[str, Any]:
+    launch, found = entry.launch, entry.capacity
+    where = span(launch.place)
+    companies = [each for each in section.companies if entry in dict(each.members)]
+    group = launch.group and {
+        "strategy": launch.group.strategy,
+        "bundles": [{"resources": _amounts(b), "count": times} for b, times in launch.group.runs],
+    }
+    return {
+        "filename": where.filename,
+        "cell": where.cell,
+        "row": where.location.row,
+        "column": where.location.column,
+        "workload": launch.workload.name,
+        "kind": launch.kind.value,
+        "count": launch.count,
+        "bundles": _bundles(entry.reserved),
+        "concurrent": found.concurrent,
+        "limited_by": found.limited_by,
+        "idle_gpus": found.idle_gpus,
+        "room": found.room,
+        "fits_with_others": not any(each.shortage for each in companies) if companies else None,
+        "group": group,
+        "unknown": unknowns(launch),
+        "assumed": list(found.assumed),
+        "cluster": section.cluster and section.cluster.name,
+        "parent": entry.parent and entry.parent.workload.name,
+        "certain": launch.certain,
+        "launched": launch.launched,
+    }
+
+
+def _bundles(runs: Runs) -> list[dict[str, float | None]] | None:
+    """A bundle that repeats an unknown number of times is listed once."""
+    counted = [(_amounts(bundle), 1 if times is None else times) for bundle, times in runs]
+    if sum(times for _, times in counted) > _MOST_BUNDLES:
+        return None
+    return [amounts for amounts, times in counted for _ in range(times)]
+
+
+def _amounts(bundle: Bundle) -> dict[str, float | None]:
+    values = ((name, amount.value) for name, amount in bundle.amounts.items())
+    return {name: _number(value) for name, value in values if value != 0}
+
+
+def _number(value: float | None) -> float | None:
+    if value is None or not math.isfinite(value):
+        return None
+    return int(value) if value == int(value) else value
