@@ -31,9 +31,15 @@ _TRANSIENT_SUFFIXES = ("~", ".swp", ".swo", ".swx", ".pyc", ".log", ".tmp", ".ou
 class Disk:
     """Each method raises OSError as `open` does. A failure is recorded like any answer."""
 
-    def __init__(self, seen: Seen | None = None) -> None:
-        self.seen: Seen = seen or {}
-        self._answers: dict[str, Any] = {}
+    def __init__(self) -> None:
+        self.seen: Seen = {}
+        self._answers: dict[str, tuple[Any, tuple[str, str]]] = {}
+
+    def branch(self) -> "Disk":
+        """One that gives the same answers, and keeps its own record."""
+        other = Disk()
+        other._answers = self._answers
+        return other
 
     def content(self, path: str) -> bytes:
         answer: bytes = self._ask(CONTENT + path)
@@ -70,11 +76,10 @@ class Disk:
         """The questions that now have another answer. All are recorded as seen again."""
         changed = []
         for question, (old_stamp, old_digest) in before.items():
-            if question not in self._answers:
-                if old_stamp != UNSETTLED and stamp(question[1:]) == old_stamp:
-                    self.seen[question] = old_stamp, old_digest
-                else:
-                    self._observe(question)
+            if old_stamp != UNSETTLED and stamp(question[1:]) == old_stamp:
+                self.seen[question] = old_stamp, old_digest
+            else:
+                self._observe(question)
             if self.seen[question][1] != old_digest:
                 changed.append(question)
         return changed
@@ -82,7 +87,7 @@ class Disk:
     def _ask(self, question: str) -> Any:
         if question not in self._answers:
             self._observe(question)
-        answer = self._answers[question]
+        answer, self.seen[question] = self._answers[question]
         if isinstance(answer, OSError):
             raise answer
         return answer
@@ -96,8 +101,8 @@ class Disk:
             answer = error
         except ValueError as error:  # a null character in the path
             answer = OSError(errno.EINVAL, str(error))
-        self._answers[question] = answer
         self.seen[question] = before, digest(answer if isinstance(answer, bytes) else repr(answer))
+        self._answers[question] = answer, self.seen[question]
 
 
 def _content(path: str) -> bytes:

@@ -1,4 +1,4 @@
-"""Cheap ways to tell that something has changed. A repeated run loads this, so it imports little."""
+"""Cheap ways to tell that something has changed. Every run loads this, so it imports little."""
 
 import os
 import sys

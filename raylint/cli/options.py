@@ -1,0 +1,91 @@
+"""The options of every command that reads a project."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from raylint.cli.progress import progress_bar
+from raylint.linting import Run, open_project
+from raylint.project.settings import COLOR_CHOICES
+
+if TYPE_CHECKING:
+    from raylint.model.clusters import Cluster
+
+_SETTINGS = (
+    *("ray_version", "cluster", "node", "force_exclude", "no_cache"),
+    *("color", "quiet", "verbose", "select", "ignore"),
+)
+
+
+def add_project_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="*", metavar="PATH", help="files or folders (default: .)")
+
+    add = parser.add_argument_group("Ray and the cluster").add_argument
+    add("--ray-version", metavar="VERSION", help="such as 2.40 (default: the project's pin)")
+    add(
+        "--cluster",
+        metavar="FILE",
+        help="a manifest, Helm values, a launcher file or a saved probe",
+    )
+    add(
+        "--node",
+        action="append",
+        metavar="SPEC",
+        help="one kind of node, such as CPU=16,GPU=4,count=2; can be repeated",
+    )
+
+    group = parser.add_argument_group("files and settings")
+    add = group.add_argument
+    add(
+        "--exclude",
+        action="append",
+        metavar="PATTERNS",
+        help="leave these out; replaces the setting",
+    )
+    add("--extend-exclude", action="append", metavar="PATTERNS", help="leave these out as well")
+    add_switch(group, "--force-exclude", "leave out excluded and ignored files even when named")
+    add(
+        "--config",
+        action="append",
+        metavar="FILE",
+        help="the settings file to use, or one line of settings",
+    )
+    add("--isolated", action="store_true", help="read no settings file")
+    add_switch(group, "--no-cache", "neither read nor write the cache", short="-n")
+
+    group = parser.add_argument_group("messages")
+    group.add_argument("--color", choices=COLOR_CHOICES, help="(default: auto)")
+    add_switch(group, "--quiet", "print the results and no summary", short="-q")
+    add_switch(group, "--verbose", "say which Ray was assumed, and what stayed unknown", short="-v")
+
+
+def add_switch(group: Any, flag: str, help: str, short: str | None = None) -> None:
+    """A flag that is None when absent, with a hidden opposite that overrides the setting."""
+    name = flag.removeprefix("--")
+    shared = {"dest": name.replace("-", "_"), "default": None}
+    group.add_argument(*filter(None, (short, flag)), action="store_true", help=help, **shared)
+    opposite = f"--{name[3:]}" if name.startswith("no-") else f"--no-{name}"
+    group.add_argument(opposite, action="store_false", help=argparse.SUPPRESS, **shared)
+
+
+def open_run(
+    arguments: argparse.Namespace,
+    cluster: Cluster | None = None,
+    overlays: Mapping[str, bytes] | None = None,
+    **settings: object,
+) -> Run:
+    values = {name: getattr(arguments, name, None) for name in _SETTINGS}
+    for name in ("exclude", "extend_exclude"):
+        if (given := getattr(arguments, name)) is not None:
+            values[name] = [pattern for each in given for pattern in each.split(",") if pattern]
+    return open_project(
+        arguments.paths,
+        overlays,
+        config=arguments.config or (),
+        isolated=arguments.isolated,
+        given_cluster=cluster,
+        progress=None if arguments.quiet else progress_bar(),
+        **{**values, **settings},
+    )

@@ -1,0 +1,118 @@
+"""Analysing a project once for each Ray and cluster that its parts are meant for."""
+
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cached_property
+
+from raylint.analysis import LaunchSite, analyse, coverage
+from raylint.checks import run_checks
+from raylint.model.clusters import Cluster
+from raylint.model.findings import Finding
+from raylint.model.programs import Project
+from raylint.project.cache import Store
+from raylint.project.paths import shown
+from raylint.project.relevance import may_matter
+from raylint.project.survey import Survey, Target
+from raylint.readers.documents import UnreadableFile
+
+# Silent where no cluster is known.
+_CAPACITY_RULES = ("RAY402", "RAY403", "RAY405", "RAY406")
+
+
+class Analyses:
+    """Each finding, launch and program is taken from the analysis that its file belongs to."""
+
+    def __init__(
+        self,
+        survey: Survey,
+        store: Store,
+        cluster: Cluster | None,
+        progress: Callable[[int, int], None] | None,
+    ) -> None:
+        self._survey = survey
+        self._given = cluster
+        self.projects = {
+            key: analyse(
+                survey.workspace,
+                target.version,
+                cluster or _cluster_of(target),
+                store,
+                progress=progress,
+            )
+            for key, target in self._needed_targets().items()
+        }
+
+    @cached_property
+    def merged(self) -> Project:
+        first, *others = self.projects.values()
+        if not others:
+            return first
+        programs = tuple(
+            program
+            for key, project in self.projects.items()
+            for program in project.programs
+            if self._owner(program.place.file) == key
+        )
+        return replace(first, programs=programs)
+
+    def findings(self) -> Iterator[Finding]:
+        for key, project in self.projects.items():
+            for finding in run_checks(project):
+                if (
+                    self._owner(*(each.place.file for each in (finding.at, *finding.related)))
+                    == key
+                ):
+                    yield finding
+
+    def sites(self) -> Iterator[LaunchSite]:
+        for key, project in self.projects.items():
+            yield from (site for site in coverage(project) if self._owner(site.place.file) == key)
+
+    def could_report(self, path: str, code: str) -> bool:
+        """False where a rule's silence about a file says nothing."""
+        target = self._owner(path)
+        project = self.projects[target]
+        if code == "RAY001":
+            return path in project.read
+        if code.startswith("RAY6") or not target.version.supported:
+            return False
+        if any(each.place.file == path for each in project.unreadable):
+            return False
+        if code in _CAPACITY_RULES and not (self._given or target.cluster or target.nodes):
+            # The comment may be there for the run that has `--cluster`.
+            inits = (init for program in project.programs for init in program.inits)
+            return bool(project.cluster_files.clusters) or any(init.cluster for init in inits)
+        return True
+
+    def _owner(self, *paths: str) -> Target:
+        for path in paths:
+            target = self._survey.targets.get(os.path.dirname(path))
+            if target and target.verdict_key in self.projects:
+                return target.verdict_key
+        return next(iter(self.projects))
+
+    def _needed_targets(self) -> dict[Target, Target]:
+        """A part without Ray code needs no analysis of its own."""
+        targets, workspace = self._survey.targets, self._survey.workspace
+        needed: dict[Target, Target] = {}
+        if len({target.verdict_key for target in targets.values()}) > 1:
+            for path in workspace.files:
+                target = targets[os.path.dirname(path)]
+                if target.verdict_key not in needed and self._may_matter(path):
+                    needed[target.verdict_key] = target
+        return needed or {targets[workspace.root].verdict_key: targets[workspace.root]}
+
+    def _may_matter(self, path: str) -> bool:
+        try:
+            return may_matter(path, self._survey.workspace.data(path))
+        except UnreadableFile:
+            return False
+
+
+def _cluster_of(target: Target) -> Cluster | None:
+    if not target.cluster and not target.nodes:
+        return None
+    from raylint.apis.clusters import cluster_of_nodes, load_cluster
+
+    return load_cluster(shown(target.cluster)) if target.cluster else cluster_of_nodes(target.nodes)

@@ -1,0 +1,140 @@
+"""One project of a run. The costly modules are imported only when the cache has no answer."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from raylint.linting.memory import recall, remember
+from raylint.linting.named_files import is_plainly_readable, unreadable_record
+from raylint.linting.outcome import Outcome, Record
+from raylint.project.cache import Store, cache_folder
+from raylint.project.configuration import Configuration, Options
+from raylint.project.disk import Disk
+from raylint.project.scopes import Scope
+from raylint.project.settings import Settings
+
+if TYPE_CHECKING:
+    from raylint.linting.analyses import Analyses
+    from raylint.linting.examination import Examination
+    from raylint.model.clusters import Cluster
+    from raylint.project.survey import Survey
+
+# The options that decide what is analysed. The others only filter the outcome.
+_ANALYSIS_OPTIONS = ("exclude", "extend-exclude", "ray-version", "cluster", "node")
+
+
+class Order(NamedTuple):
+    """What all parts of a run share."""
+
+    options: Options
+    overlays: Mapping[str, bytes]
+    cluster: Cluster | None = None
+    progress: Callable[[int, int], None] | None = None
+
+
+class Part:
+    def __init__(self, scope: Scope, order: Order, disk: Disk) -> None:
+        self.scope = scope
+        self.disk = disk
+        self.configuration = Configuration(scope.root, order.options, self.disk)
+        self.is_repeatable = not order.overlays and order.cluster is None
+        """Whether `disk` has seen all that the outcome depends on."""
+        self._order = order
+
+    @cached_property
+    def settings(self) -> Settings:
+        """Those of the deepest folder that holds all the named paths."""
+        named = [*self.scope.folders, *map(os.path.dirname, self.scope.files)]
+        return self.configuration.of_folder(os.path.commonpath(named))
+
+    @cached_property
+    def store(self) -> Store:
+        # A lone file may lie in a home or a download folder, where a cache would be litter.
+        keeps = not self.settings.no_cache and not self.scope.lone
+        return Store(cache_folder(self.scope.root) if keeps else None)
+
+    @cached_property
+    def survey(self) -> Survey:
+        from raylint.project.survey import survey
+
+        force_exclude = self.settings.force_exclude
+        return survey(
+            self.scope, self.configuration, self.disk, self._order.overlays, force_exclude
+        )
+
+    @cached_property
+    def analyses(self) -> Analyses:
+        from raylint.linting.analyses import Analyses
+
+        if self.store.enabled:
+            self._read_everything()
+        return Analyses(self.survey, self.store, self._order.cluster, self._order.progress)
+
+    @cached_property
+    def examination(self) -> Examination:
+        from raylint.linting.examination import examine
+
+        return examine(self.survey, self.analyses)
+
+    @cached_property
+    def outcome(self) -> Outcome:
+        if not self.store.enabled or not self.is_repeatable:
+            return self.examination.outcome
+        usual = recall(self.store, self._key(()), self.disk)
+        if usual and self._is_covered_by(usual):
+            return usual
+        key = self._key(self.survey.additions)
+        if known := recall(self.store, key, self.disk) if self.survey.additions else usual:
+            return known
+        examination = self.examination
+        if self.is_repeatable:
+            remember(self.store, key, examination.outcome, examination.reliance, self.disk)
+        return examination.outcome
+
+    @cached_property
+    def records(self) -> list[Record]:
+        """The outcome's, and RAY001 for named files. A hook must see only what a full run sees."""
+        records = list(self.outcome.records)
+        if self.settings.force_exclude:
+            return records
+        settled = self.outcome.parsed | {r.file for r in records if r.diagnostic.code == "RAY001"}
+        for path in self.outcome.files.intersection(self.scope.files) - settled:
+            if not self._is_plainly_readable(path) and (
+                record := unreadable_record(path, dict(self._order.overlays), self.disk)
+            ):
+                records.append(record)
+        return records
+
+    def _is_plainly_readable(self, path: str) -> bool:
+        overlays = self._order.overlays
+        try:
+            data = overlays[path] if path in overlays else self.disk.content(path)
+        except OSError:
+            return False
+        return is_plainly_readable(path, data)
+
+    def _is_covered_by(self, outcome: Outcome) -> bool:
+        return self.settings.force_exclude or (
+            outcome.files.issuperset(self.scope.files)
+            and outcome.folders.issuperset(self.scope.folders)
+        )
+
+    def _key(self, additions: tuple[str, ...]) -> str:
+        values, config, isolated = self._order.options
+        chosen = [values.get(name) for name in _ANALYSIS_OPTIONS]
+        # Messages and options name files from the working directory.
+        where = self.scope.root, self.scope.top, os.getcwd()
+        return f"outcome {where} {chosen} {list(config)} {isolated} {additions}"
+
+    def _read_everything(self) -> None:
+        """Before the workers start, so that the cache records the very bytes that they see."""
+        clusters = {target.cluster for target in self.survey.targets.values() if target.cluster}
+        for path in (*self.survey.workspace.files, *clusters):
+            try:
+                self.disk.content(path)
+            except OSError:
+                if path in clusters:  # a pipe, as in `--cluster <(helm template .)`
+                    self.is_repeatable = False

@@ -1,0 +1,208 @@
+"""What the commands, the server and the API share."""
+
+from __future__ import annotations
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from raylint.errors import RaylintError
+from raylint.linting.outcome import Record, Site, renamed
+from raylint.linting.part import Order, Part
+from raylint.linting.selection import is_selected, shows_notes
+from raylint.model.diagnostics import Diagnostic, Span
+from raylint.model.versions import RayVersion
+from raylint.project.configuration import Options
+from raylint.project.disk import Disk
+from raylint.project.paths import shown
+from raylint.project.scopes import scopes_of
+from raylint.project.settings import Settings
+
+if TYPE_CHECKING:
+    from raylint.model.clusters import Cluster
+    from raylint.model.places import Place
+    from raylint.model.programs import Project
+    from raylint.project.workspace import Workspace
+
+
+class Result(NamedTuple):
+    """A selected finding, with the settings of its file."""
+
+    record: Record
+    settings: Settings
+    part: Part
+
+    @property
+    def diagnostic(self) -> Diagnostic:
+        return renamed(self.record.diagnostic, shown)
+
+    @property
+    def is_hidden_note(self) -> bool:
+        diagnostic = self.record.diagnostic
+        return diagnostic.severity == "note" and not shows_notes(diagnostic.code, self.settings)
+
+
+class Run:
+    """Nothing is analysed until it is asked for, and nothing twice."""
+
+    def __init__(self, parts: Sequence[Part], order: Order) -> None:
+        self.parts = parts
+        self._order = order
+        self._files = {path for part in parts for path in part.scope.files}
+        self._folders = tuple(
+            os.path.join(path, "") for part in parts for path in part.scope.folders
+        )
+
+    @property
+    def settings(self) -> Settings:
+        """For what holds for a whole run, such as the output format."""
+        return self.parts[0].settings
+
+    def project(self) -> Project:
+        from dataclasses import replace
+
+        first, *others = (part.analyses.merged for part in self.parts)
+        programs = tuple(each for project in (first, *others) for each in project.programs)
+        return replace(first, programs=programs) if others else first
+
+    def diagnostics(self, *, notes: bool = True) -> list[Diagnostic]:
+        """Without `notes`, only those that the settings ask for."""
+        return [result.diagnostic for result in self.results if notes or not result.is_hidden_note]
+
+    @cached_property
+    def results(self) -> list[Result]:
+        """What has a place in the named paths and is in no baseline, by file and position."""
+        return [result for result in self.named_results if result.record not in self.accepted]
+
+    @cached_property
+    def named_results(self) -> list[Result]:
+        return [each for each in self._selected if any(map(self.is_named, each.record.files))]
+
+    @cached_property
+    def accepted(self) -> set[Record]:
+        """Matched over the whole project, so that the named paths do not change the answer."""
+        governed = defaultdict(list)
+        for result in self._selected:
+            if result.settings.baseline:
+                governed[result.settings.baseline].append(result.record)
+        if self.settings.baseline:
+            governed.setdefault(self.settings.baseline, [])
+        return {record for path in governed for record in self._accepted_by(path, governed[path])}
+
+    @cached_property
+    def checked_files(self) -> list[str]:
+        files = {path for part in self.parts for path in part.outcome.files}
+        return sorted(filter(self.is_named, files))
+
+    @cached_property
+    def sites(self) -> list[Site]:
+        sites = {site: None for part in self.parts for site in part.outcome.sites}
+        named = (site for site in sites if self.is_named(site.span.filename))
+        return sorted(named, key=lambda site: _position(site.span))
+
+    def versions(self) -> dict[RayVersion, list[str]]:
+        """The folders of the checked files, by the Ray that they were judged by."""
+        known = {folder: v for part in self.parts for folder, v in part.outcome.versions.items()}
+        folders = defaultdict(list)
+        for folder in sorted(set(map(os.path.dirname, self.checked_files))):
+            folders[known[folder]].append(folder)
+        return folders
+
+    def unchecked(self) -> dict[str, str]:
+        """Named paths, and paths within them, that could not be checked, with the reason."""
+        reasons: dict[str, str] = {}
+        for part in self.parts:
+            reasons |= {p: why for p, why in part.outcome.failures.items() if self.is_named(p)}
+            if not part.settings.force_exclude:
+                others = set(part.scope.files) - part.outcome.files
+                reasons |= dict.fromkeys(others, "it is not Python, a notebook, YAML or shell")
+        return dict(sorted(reasons.items()))
+
+    def is_named(self, path: str) -> bool:
+        return path in self._files or (path + os.sep).startswith(self._folders)
+
+    def span(self, place: Place) -> Span:
+        from raylint.linting.locating import span_of
+
+        return span_of(place, self.workspace)._replace(filename=shown(place.file))
+
+    def line(self, filename: str, cell: int | None, row: int) -> str | None:
+        from raylint.readers.documents import UnreadableFile
+
+        try:
+            return self.workspace.document(os.path.abspath(filename)).line(cell, row)
+        except UnreadableFile:
+            return None
+
+    @cached_property
+    def workspace(self) -> Workspace:
+        """For reading any file of the run, without a walk."""
+        from raylint.project.workspace import Workspace
+
+        first = self.parts[0]
+        return Workspace(
+            first.scope.root, self._files, overlays=self._order.overlays, disk=first.disk
+        )
+
+    def with_overlays(self, overlays: Mapping[str, bytes]) -> Run:
+        """The same run on other text. The rest of the disk is taken to be as it was."""
+        order = self._order._replace(overlays={**self._order.overlays, **overlays})
+        return Run([Part(part.scope, order, part.disk) for part in self.parts], order)
+
+    @cached_property
+    def _selected(self) -> list[Result]:
+        results = {}
+        for part in self.parts:
+            for record in part.records:
+                settings = part.configuration.of_file(record.file)
+                if is_selected(record.diagnostic.code, record.file, settings):
+                    results[record] = Result(record, settings, part)
+        return [results[record] for record in sorted(results, key=_order_of)]
+
+    def _accepted_by(self, path: str, records: list[Record]) -> set[Record]:
+        from raylint.linting.baseline import accepted, parse_baseline
+
+        disk = self.parts[0].disk
+        try:
+            entries = parse_baseline(path, disk.content(path))
+        except OSError as error:
+            raise RaylintError(
+                f"cannot read the baseline {shown(path)}: {error.strerror}; "
+                "--write-baseline makes one"
+            ) from None
+        seen = {path for part in self.parts for path in part.outcome.files}
+        return accepted(records, entries, lambda file: file in seen or not disk.is_file(file))
+
+
+def open_project(
+    paths: Iterable[str | os.PathLike[str]],
+    overlays: Mapping[str, bytes] | None = None,
+    *,
+    config: Sequence[str] = (),
+    isolated: bool = False,
+    given_cluster: Cluster | None = None,
+    progress: Callable[[int, int], None] | None = None,
+    **settings: object,
+) -> Run:
+    """`overlays` stand in for files, by absolute path. `settings` win over settings files."""
+    values = {
+        name.replace("_", "-"): os.fspath(value) if isinstance(value, os.PathLike) else value
+        for name, value in settings.items()
+        if value is not None
+    }
+    order = Order(Options(values, config, isolated), overlays or {}, given_cluster, progress)
+    scopes = scopes_of(list(paths) or [os.curdir], order.overlays)
+    disk = Disk()
+    return Run([Part(scope, order, disk.branch()) for scope in scopes], order)
+
+
+def _position(span: Span) -> tuple[object, ...]:
+    return shown(span.filename), span.cell or 0, span.location
+
+
+def _order_of(record: Record) -> tuple[object, ...]:
+    diagnostic = record.diagnostic
+    related = [_position(each.span) for each in diagnostic.related]
+    return _position(diagnostic.span), diagnostic.code, diagnostic.message, related

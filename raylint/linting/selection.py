@@ -1,0 +1,31 @@
+"""Which findings the settings ask for."""
+
+from raylint.project.settings import Settings
+
+_ALWAYS_SELECTED = "RAY001"
+
+
+def is_selected(code: str, path: str, settings: Settings) -> bool:
+    """The longest matching prefix decides, and `ignore` wins a tie."""
+    selected = _longest(code, settings.select)
+    if code == _ALWAYS_SELECTED:
+        # Narrowing a run to one rule must not pass an unchecked file in silence.
+        selected = max(selected, len(code) - 1)
+    if selected <= _longest(code, settings.ignore):
+        return False
+    return not any(
+        code.startswith(rules) and patterns.verdict(path)
+        for patterns, rules in settings.per_file_ignores
+    )
+
+
+def shows_notes(code: str, settings: Settings) -> bool:
+    return settings.notes or code in settings.select
+
+
+def fails(severity: str, settings: Settings) -> bool:
+    return severity in ("error", settings.fail_on)
+
+
+def _longest(code: str, prefixes: tuple[str, ...]) -> int:
+    return max((len(prefix) for prefix in prefixes if code.startswith(prefix)), default=0)

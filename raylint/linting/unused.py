@@ -1,0 +1,74 @@
+"""RAY002: suppression comments that name no rule, or silence nothing."""
+
+from collections.abc import Callable, Iterator
+
+from raylint.errors import did_you_mean
+from raylint.knowledge.catalogue import RULES
+from raylint.linting.suppressions import VERBS, Directive, Item, Suppressions
+from raylint.model.findings import Edit, Finding, Fix, Label
+from raylint.model.places import Place
+
+CODE = "RAY002"
+_FORM = "write `# raylint: ignore[CODE] reason`, or `ignore-file[CODE]` for the whole file"
+
+
+def unused_suppressions(
+    path: str, suppressions: Suppressions, could_report: Callable[[str], bool]
+) -> Iterator[Finding]:
+    """`could_report` says whether a rule had what it needs to speak about this file."""
+    for directive in suppressions.directives(path):
+        if not directive.items:
+            problem = (
+                "names no rule" if directive.verb in VERBS else "is not one that raylint knows"
+            )
+            message = f"this suppression {problem}, so it silences nothing"
+            yield Finding("warning", message, Label(directive.place), _FORM, code=CODE)
+            continue
+        idle = [
+            item
+            for item in directive.items
+            if item not in suppressions.used and _is_judged(item, directive, could_report)
+        ]
+        if idle:
+            yield _finding(directive, idle, suppressions.layout(path).text)
+
+
+def _is_judged(item: Item, directive: Directive, could_report: Callable[[str], bool]) -> bool:
+    if item.code is None:
+        return directive.verb != "noqa" or item.word.rstrip("0123456789") == "RAY"
+    return item.code != CODE and could_report(item.code)
+
+
+def _finding(directive: Directive, idle: list[Item], text: str) -> Finding:
+    kept = [item.word for item in directive.items if item not in idle]
+    names = ", ".join(f"`{item.word}`" for item in idle)
+    if kept:
+        first, last = directive.items[0].place, directive.items[-1].place
+        edit = Edit(Place(first.file, first.start, last.end), ", ".join(kept))
+        advice = f"remove {names} from the comment"
+    else:
+        edit = Edit(_with_its_space(directive.place, text), "")
+        advice = "remove the comment"
+    if unknown := next((item for item in idle if item.code is None), None):
+        hint = did_you_mean(unknown.word, [*RULES, *RULES.values()])
+        message = f"this suppression names an unknown rule, `{unknown.word}`{hint}"
+    else:
+        where = "in this file" if directive.verb == "ignore-file" else "here"
+        message = f"this suppression silences nothing: there is no {names} finding {where}"
+    fix = Fix(advice, (edit,), safe=True)
+    return Finding("warning", message, Label(directive.place), advice, fix=fix, code=CODE)
+
+
+def _with_its_space(comment: Place, text: str) -> Place:
+    """What to delete so that no stray space or empty line stays behind."""
+    start, end = comment.start, comment.end
+    while text[end : end + 1] not in ("", "#", "\r", "\n"):
+        end += 1
+    if text[end : end + 1] == "#":
+        return Place(comment.file, start, end)
+    while start and text[start - 1] in " \t":
+        start -= 1
+    # After a backslash, the comment's line is what ends the command.
+    if (not start or text[start - 1] in "\r\n") and not text[:start].rstrip("\r\n").endswith("\\"):
+        end += 2 if text.startswith("\r\n", end) else len(text[end : end + 1])
+    return Place(comment.file, start, end)
