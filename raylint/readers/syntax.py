@@ -1,0 +1,333 @@
+"""The compact form of a Python file: what evaluation needs, and nothing of its layout.
+
+`start` and `end` index the file's text. They leave out an expression's own parentheses.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+_KINDS: dict[str, type[Node]] = {}
+
+
+class Node:
+    """Fields are the annotations, in order. Cheaper to define and to build than a dataclass."""
+
+    fields: ClassVar[tuple[str, ...]] = ("start", "end")
+    start: int
+    end: int
+
+    def __init__(self, *values: object) -> None:
+        self.__dict__ = dict(zip(self.fields, values, strict=True))
+
+    def __init_subclass__(cls) -> None:
+        cls.fields += tuple(cls.__annotations__)
+        _KINDS[cls.__name__] = cls
+
+
+class Name(Node):
+    name: str
+
+
+class Keyword(Node):
+    name: str
+
+
+class Constant(Node):
+    value: bool | int | float | str | None
+
+
+class Opaque(Node):
+    """An expression whose value is never needed. Its parts still run."""
+
+    parts: list[Node]
+
+
+class Format(Node):
+    parts: list[Node]
+
+
+class Attribute(Node):
+    value: Node
+    name: str
+
+
+class Subscript(Node):
+    value: Node
+    index: Node
+
+
+class Slice(Node):
+    bounds: list[Node | None]
+
+
+class Entry(Node):
+    """An argument, or an item of a dict. The value starts at `at`, with its parentheses."""
+
+    key: Node | None
+    stars: int
+    at: int
+    value: Node
+
+
+class Call(Node):
+    function: Node
+    entries: list[Entry]
+
+
+class Dict(Node):
+    entries: list[Entry]
+
+
+class Sequence(Node):
+    kind: str
+    items: list[Node]
+
+
+class Starred(Node):
+    value: Node
+
+
+class Unary(Node):
+    operator: str
+    operand: Node
+
+
+class Binary(Node):
+    operator: str
+    left: Node
+    right: Node
+
+
+class Logical(Node):
+    operator: str
+    left: Node
+    right: Node
+
+
+class Compare(Node):
+    operators: list[str]
+    operands: list[Node]
+
+
+class Conditional(Node):
+    then: Node
+    test: Node
+    otherwise: Node
+
+
+class Clause(Node):
+    target: Node
+    iterable: Node
+    tests: list[Node]
+
+
+class Comprehension(Node):
+    kind: str
+    key: Node | None
+    element: Node
+    clauses: list[Clause]
+
+
+class Walrus(Node):
+    target: Node
+    value: Node
+
+
+class Await(Node):
+    value: Node
+
+
+class Yield(Node):
+    value: Node | None
+
+
+class Expression(Node):
+    value: Node
+
+
+class Assign(Node):
+    targets: list[Node]
+    value: Node
+
+
+class Annotated(Node):
+    target: Node
+    annotation: Node
+    value: Node | None
+
+
+class Update(Node):
+    target: Node
+    operator: str
+    value: Node
+
+
+class Return(Node):
+    value: Node | None
+
+
+class Raise(Node):
+    value: Node | None
+
+
+class Assert(Node):
+    test: Node
+
+
+class Delete(Node):
+    target: Node
+
+
+class Jump(Node):
+    keyword: str
+
+
+class Import(Node):
+    """One name of an import statement. `name` is None for `import module`."""
+
+    module: str
+    level: int
+    name: str | None
+    alias: str | None
+
+
+class If(Node):
+    test: Node
+    body: list[Node]
+    otherwise: list[Node]
+
+
+class Loop(Node):
+    """A `for`, or a `while` when there is no target."""
+
+    target: Node | None
+    subject: Node
+    body: list[Node]
+    otherwise: list[Node]
+    assigned: list[str]
+
+
+class With(Node):
+    managers: list[Node]
+    targets: list[Node | None]
+    body: list[Node]
+
+
+class Handler(Node):
+    exception: Node | None
+    target: Node | None
+    body: list[Node]
+
+
+class Try(Node):
+    body: list[Node]
+    handlers: list[Handler]
+    otherwise: list[Node]
+    final: list[Node]
+
+
+class Case(Node):
+    values: list[Node] | None
+    """What the subject must equal. Empty for a wildcard; None for any other pattern."""
+    captures: list[str]
+    test: Node | None
+    body: list[Node]
+
+
+class Match(Node):
+    subject: Node
+    cases: list[Case]
+
+
+class Parameter(Node):
+    name: str
+    stars: int
+    positional: bool
+    annotation: Node | None
+    default: Node | None
+
+
+class Function(Node):
+    """A `def` or a lambda. The span starts at the first decorator."""
+
+    name: str
+    name_at: int
+    decorators: list[Node]
+    parameters: list[Parameter]
+    body: list[Node]
+    locals: list[str]
+    globals: list[str]
+    stores: list[str]
+    """Attributes that it assigns, on any object."""
+    generator: bool
+
+
+class Lambda(Node):
+    function: Function
+
+
+class Class(Node):
+    name: str
+    name_at: int
+    decorators: list[Node]
+    bases: list[Node]
+    body: list[Node]
+
+
+class Module(Node):
+    body: list[Node]
+    bound: list[str]
+    """Names that are bound at the top level, or declared global anywhere."""
+    shared: list[str]
+    """Names that some function declares global."""
+
+
+def children(node: Node) -> Iterator[Node]:
+    for value in vars(node).values():
+        if isinstance(value, Node):
+            yield value
+        elif isinstance(value, list):
+            yield from (item for item in value if isinstance(item, Node))
+
+
+def walk(node: Node) -> Iterator[Node]:
+    pending = [node]
+    while pending:
+        node = pending.pop()
+        yield node
+        pending += children(node)
+
+
+def enclosing(node: Node, offset: int) -> list[Node]:
+    """The nodes below `node` that hold the offset, outermost first."""
+    path = []
+    while inner := next((c for c in children(node) if c.start <= offset < c.end), None):
+        path.append(inner)
+        node = inner
+    return path
+
+
+def dump(module: Module) -> str:
+    return json.dumps(
+        module,
+        default=lambda node: {type(node).__name__: list(vars(node).values())},
+        separators=(",", ":"),
+        check_circular=False,
+    )
+
+
+def _node(pairs: list[tuple[str, Any]]) -> Node:
+    ((kind, values),) = pairs
+    return _KINDS[kind](*values)
+
+
+def load(text: str) -> Module | None:
+    """The module that `dump` wrote; None if the text is damaged."""
+    try:
+        module = json.loads(text, object_pairs_hook=_node)
+    except (ValueError, KeyError, TypeError, RecursionError):
+        return None
+    return module if isinstance(module, Module) else None
