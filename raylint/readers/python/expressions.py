@@ -46,9 +46,9 @@ class ExpressionReader(Cursor):
         return self._readers[kind]
 
     def expression(self, node: cst.BaseExpression) -> Node:
-        read = self._readers.get(type(node)) or self.reader(node)
+        read: Callable[[Any], Node] = self._readers.get(type(node)) or self.reader(node)
         if not node.lpar:
-            result: Node = read(node)
+            result = read(node)
             self.outer_start = result.start
             return result
         starts = [self.take("(") for _ in node.lpar]

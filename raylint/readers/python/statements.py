@@ -292,7 +292,7 @@ class StatementReader(ExpressionReader):
         for item, stars, positional in listed:
             name = item.name.value
             start = self.take(name)
-            annotation = self.optional(item.annotation and item.annotation.annotation)
+            annotation = self.optional(item.annotation.annotation if item.annotation else None)
             default = self.optional(item.default)
             parameters.append(
                 syntax.Parameter(start, self.position, name, stars, positional, annotation, default)
@@ -330,7 +330,7 @@ class StatementReader(ExpressionReader):
         self.take("(")
         parameters = self._parameters(node.params)
         self.take(")")
-        self.optional(node.returns and node.returns.annotation)
+        self.optional(node.returns.annotation if node.returns else None)
         start = start if decorated is None else decorated
         return self._function(
             start, name, name_at, decorators, parameters, lambda: self.block(node.body)

@@ -1,0 +1,87 @@
+"""What evaluation asks of whoever runs it: files, and the meaning of libraries."""
+
+from typing import NamedTuple, Protocol
+
+from raylint.evaluation.values import Arguments, Cell, Function, Symbol, Value
+from raylint.model.places import Place
+from raylint.readers import syntax
+
+
+class Unread(NamedTuple):
+    """Marks what comes from a file of the project that was not worth reading, so far."""
+
+    path: str
+
+
+class Parameter(NamedTuple):
+    """Marks what comes from a parameter of a function that was entered with no caller."""
+
+    callee: str
+    place: Place
+
+
+class Files(Protocol):
+    def locate(self, module: str, level: int, importer: str) -> str | None:
+        """The file that an import names, or the folder of a namespace package."""
+
+    def read(self, path: str) -> tuple[syntax.Module, str] | None: ...
+
+
+class Host:
+    """The default host knows no library and reads every file."""
+
+    def follows(self, package: str) -> bool:
+        return True
+
+    def may_read(self, path: str) -> bool:
+        return True
+
+    def usual_meaning(self, name: str) -> str | None:
+        """The dotted path of a name that the file never binds."""
+        return None
+
+    def knows_type(self, annotation: str) -> bool:
+        """Whether an annotation, as written, is worth resolving."""
+        return False
+
+    def constant(self, symbol: Symbol) -> Value | None:
+        """The value of a library's attribute."""
+        return None
+
+    def call(self, callee: Symbol, arguments: Arguments) -> Value | None:
+        """The result of a call that evaluation cannot follow; None leaves it unknown."""
+        return None
+
+    def harmless(self, callee: Symbol) -> bool:
+        """Whether such a call leaves its arguments as they are."""
+        return False
+
+    def transparent(self, decorated: Symbol) -> bool:
+        """Whether the decorator that returned this adds nothing to what a function does."""
+        return False
+
+    def gave_up(self, what: Symbol) -> None:
+        """Code was skipped, for recursion, depth or the budget."""
+
+    def read_variable(self, name: str, place: Place) -> Value | None:
+        """The value of an environment variable that the program has not set."""
+        return None
+
+    def set_variable(self, name: str | None, cell: Cell) -> None:
+        """An environment variable was set or removed."""
+
+    def inspected(self, value: Value) -> None:
+        """A value with sources was tested or counted."""
+
+    def crashed(self, value: Value, place: Place) -> None:
+        """Indexing, unpacking or converting this value raises."""
+
+    def failed(self, place: Place) -> None:
+        """The current path raises or exits."""
+
+    def awaited(self, value: Value, place: Place) -> Value | None:
+        """What awaiting the value gives, if not the value itself."""
+        return None
+
+    def leaving(self, function: Function, result: Value) -> None:
+        """A function is about to return, with its variables still alive."""

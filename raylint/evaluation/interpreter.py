@@ -1,0 +1,42 @@
+"""The machine with its parts put together."""
+
+from raylint.evaluation import calls, library, objects, statements
+from raylint.evaluation.conditions import NEVER
+from raylint.evaluation.expressions import EXPRESSIONS
+from raylint.evaluation.machine import Frame, Machine, OutOfSteps
+from raylint.evaluation.values import Arguments, Constant, Module, Symbol, Value
+from raylint.model.places import Place
+from raylint.readers import syntax
+
+
+class Interpreter(Machine):
+    def evaluate(self, node: syntax.Node) -> Value:
+        self.steps -= 1
+        if self.steps < 0:
+            raise OutOfSteps
+        return EXPRESSIONS[type(node)](self, node)
+
+    def run(self, body: list[syntax.Node]) -> None:
+        for node in body:
+            if self.guard == NEVER:
+                return
+            statements.STATEMENTS[type(node)](self, node)
+
+    def assign(self, target: syntax.Node, value: Value, written: Place | None = None) -> None:
+        statements.assign(self, target, value, written)
+
+    def call(self, callee: Value, arguments: Arguments) -> Value:
+        return calls.call(self, callee, arguments)
+
+    def attribute(self, owner: Value, name: str, place: Place) -> Value:
+        return objects.attribute(self, owner, name, place)
+
+    def constant(self, symbol: Symbol) -> Value | None:
+        return library.constant(self, symbol.name) or self.host.constant(symbol)
+
+    def start(self, path: str, tree: syntax.Module, text: str, as_script: bool) -> Module:
+        """Makes a module the current one. Running its body is up to the caller."""
+        module = self.modules[path] = Module(path, tree, text)
+        module.attributes["__name__"] = Constant("__main__" if as_script else "imported")
+        self.frames.append(Frame(module.scope))
+        return module

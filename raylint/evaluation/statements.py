@@ -1,0 +1,277 @@
+"""Running statements."""
+
+from collections.abc import Callable
+from typing import Any
+
+from raylint.evaluation import containers, definitions, expressions, names, objects, operators
+from raylint.evaluation.conditions import ALWAYS, NEVER, Condition, negate
+from raylint.evaluation.machine import ANY_EXCEPTION, Machine
+from raylint.evaluation.values import (
+    MISSING,
+    NONE,
+    Arguments,
+    Cell,
+    Constant,
+    Function,
+    Instance,
+    Item,
+    Mapping,
+    Sequence,
+    Symbol,
+    Value,
+    sources_of,
+)
+from raylint.model.places import Place
+from raylint.readers import syntax
+
+_EXPECTS_FAILURE = (".raises", ".assertRaises", ".assertRaisesRegex")
+
+
+def assign(m: Machine, target: syntax.Node, value: Value, written: Place | None) -> None:
+    if isinstance(target, syntax.Name):
+        names.bind(m, target.name, value)
+    elif isinstance(target, syntax.Attribute):
+        key = m.place(target)._replace(start=target.end - len(target.name))
+        objects.set_attribute(m, m.evaluate(target.value), target.name, Cell(value, key, written))
+    elif isinstance(target, syntax.Subscript):
+        owner, index = m.evaluate(target.value), m.evaluate(target.index)
+        containers.set_item(m, owner, index, Cell(value, m.place(target.index), written))
+    elif isinstance(target, syntax.Starred):
+        assign(m, target.value, value, None)
+    elif isinstance(target, syntax.Sequence):
+        m.each(value, lambda option: _unpack(m, target, option))
+
+
+def _unpack(m: Machine, target: syntax.Sequence, value: Value) -> None:
+    place = m.place(target)
+    values = containers.unpack(m, value)
+    starred = [isinstance(part, syntax.Starred) for part in target.items]
+    if values == [] and not all(starred):
+        m.host.crashed(value, place)
+    if values is None or any(starred) or len(values) != len(target.items):
+        containers.escape(m, value, None)
+        values = [
+            containers.part_of(value, f"[{index}]", m.place(part))
+            if isinstance(value, Symbol) and not any(starred)
+            else Symbol(m.place(part), value.sources)
+            for index, part in enumerate(target.items)
+        ]
+    for part, member in zip(target.items, values, strict=True):
+        assign(m, part, member, None)
+
+
+def _expression(m: Machine, node: syntax.Expression) -> None:
+    if isinstance(node.value, syntax.Call):
+        expressions.call(m, node.value, discarded=True)
+    else:
+        m.evaluate(node.value)
+
+
+def _assign(m: Machine, node: syntax.Assign | syntax.Annotated) -> None:
+    if node.value:
+        value = m.evaluate(node.value)
+        for target in node.targets if isinstance(node, syntax.Assign) else [node.target]:
+            assign(m, target, value, m.place(node.value))
+
+
+def _update(m: Machine, node: syntax.Update) -> None:
+    old, change, place = m.evaluate(node.target), m.evaluate(node.value), m.place(node)
+    if isinstance(old, Sequence) and old.kind == "list" and node.operator == "Add":
+        containers.extend(m, old, containers.items(m, change, place))
+    elif isinstance(old, Mapping) and node.operator == "BitOr":
+        containers.update(m, old, change, place)
+    else:
+        value = operators.binary(m, node.operator, old, change, place)
+        assign(m, node.target, Symbol(place, sources_of(value)) if m.loops else value, None)
+
+
+def _return(m: Machine, node: syntax.Return) -> None:
+    value = m.evaluate(node.value) if node.value else NONE
+    m.frames[-1].returns.append((m.guard, value))
+    m.guard = NEVER
+
+
+def _assert(m: Machine, node: syntax.Assert) -> None:
+    test = operators.truth(m, m.evaluate(node.test))
+    # An assertion that seems always to fail more likely shows a gap in the analysis.
+    if not m.possible(test):
+        return m.host.failed(m.place(node))
+    m.branch([(negate(test), lambda: m.fail(m.place(node))), (test, lambda: None)])
+    return None
+
+
+def _jump(m: Machine, node: syntax.Jump) -> None:
+    frame = m.frames[-1]
+    if node.keyword == "break":
+        frame.breaks = m.logic.either(frame.breaks, m.guard)
+    else:
+        frame.continues = m.logic.either(frame.continues, m.guard)
+    m.guard = NEVER
+
+
+def _if(m: Machine, node: syntax.If) -> None:
+    test = operators.truth(m, m.evaluate(node.test))
+    m.branch([(test, lambda: m.run(node.body)), (negate(test), lambda: m.run(node.otherwise))])
+
+
+def _loop(m: Machine, node: syntax.Loop) -> None:
+    """A loop of unknown length is taken to run: its body is what its author cares about."""
+    frame, place = m.frames[-1], m.place(node.subject)
+    outer = (frame.breaks, frame.continues)
+    frame.breaks = NEVER
+
+    def forget_counters() -> None:
+        for name in node.assigned:
+            stored = names.find(frame.scope, name)
+            if stored and any(isinstance(option, Constant) for _, option in m.options(stored)):
+                names.bind(m, name, Symbol(stored.place or place))
+
+    def iteration(value: Value) -> None:
+        frame.continues = NEVER
+        if node.target:
+            assign(m, node.target, value, None)
+        elif m.guard != NEVER:
+            m.evaluate(node.subject)
+        m.run(node.body)
+        m.guard = m.logic.either(m.guard, frame.continues)
+
+    if node.target:
+        items = containers.items(m, m.evaluate(node.subject), place)
+    else:
+        items = [Item(NONE, times=None)]
+    for item in items:
+        if item.times != 1 and m.guard != NEVER:
+            forget_counters()
+            # What leaves early, or is skipped, does not happen on every iteration.
+            item = item._replace(times=None) if _jumps(node.body) else item
+        m.repeat(item, iteration)
+    breaks = frame.breaks
+    frame.breaks, frame.continues = outer
+    m.run(node.otherwise)
+    m.guard = m.logic.either(m.guard, breaks)
+
+
+def _jumps(body: list[syntax.Node]) -> bool:
+    return any(
+        isinstance(node, syntax.Jump | syntax.Return)
+        or (isinstance(node, syntax.If) and _jumps(node.body + node.otherwise))
+        for node in body
+    )
+
+
+def _with(m: Machine, node: syntax.With) -> None:
+    catching, guard = m.catching, m.guard
+    for manager, target in zip(node.managers, node.targets, strict=True):
+        value = m.narrow(m.evaluate(manager))
+        callee = value.owner if isinstance(value, Symbol) and value.made_by else None
+        if isinstance(callee, Symbol) and callee.step in _EXPECTS_FAILURE:
+            m.catching += (ANY_EXCEPTION,)
+        elif isinstance(callee, Symbol) and callee.step == ".suppress":
+            arguments = manager.entries if isinstance(manager, syntax.Call) else []
+            m.catching += tuple(name for a in arguments for name in _exception_names(a.value))
+        entered = _enter(m, value, m.place(manager))
+        if target:
+            assign(m, target, entered, None)
+    m.run(node.body)
+    if m.catching != catching and m.guard == NEVER and not m.frames[-1].returns:
+        m.guard = guard
+    m.catching = catching
+
+
+def _enter(m: Machine, value: Value, place: Place) -> Value:
+    if isinstance(value, Sequence):
+        return value.items[0].value if len(value.items) == 1 else Symbol(place)
+    if isinstance(value, Instance):
+        if isinstance(objects.class_member(m, value.of, "__enter__"), Function):
+            return m.call(m.attribute(value, "__enter__", place), Arguments(place))
+        return Symbol(place)
+    return value
+
+
+def _exception_names(node: syntax.Node | None) -> list[str]:
+    if isinstance(node, syntax.Name | syntax.Attribute):
+        return [node.name]
+    if isinstance(node, syntax.Sequence):
+        return [name for item in node.items for name in _exception_names(item)]
+    return ["BaseException"]
+
+
+def _try(m: Machine, node: syntax.Try) -> None:
+    frame, entry, catching = m.frames[-1], m.guard, m.catching
+    returned = len(frame.returns)
+    for handler in node.handlers:
+        if not handler.body or not isinstance(handler.body[-1], syntax.Raise):
+            m.catching += tuple(_exception_names(handler.exception))
+    m.run(node.body)
+    m.catching = catching
+    raised = [m.logic.atom() for _ in node.handlers]
+    calm = ALWAYS
+    for atom in raised:
+        calm = m.logic.both(calm, negate(atom))
+    frame.returns[returned:] = [(m.logic.both(w, calm), v) for w, v in frame.returns[returned:]]
+    m.guard = m.logic.both(m.guard, calm)
+    m.run(node.otherwise)
+    after, remaining = m.guard, entry
+    for handler, atom in zip(node.handlers, raised, strict=True):
+        m.guard = start = m.logic.both(remaining, atom)
+        remaining = m.logic.both(remaining, negate(atom))
+        if handler.target:
+            assign(m, handler.target, Symbol(m.place(handler.target)), None)
+        m.run(handler.body)
+        if m.guard == NEVER:
+            m.detours.append(start)
+        after = m.logic.either(after, m.guard)
+    m.guard = after
+    if node.final:
+        for when, _ in frame.returns[returned:]:
+            m.guard = m.logic.either(m.guard, when)
+        m.run(node.final)
+        m.guard = m.logic.both(m.guard, after)
+
+
+def _match(m: Machine, node: syntax.Match) -> None:
+    subject = m.evaluate(node.subject)
+    unmatched, after = m.guard, NEVER
+    for case in node.cases:
+        m.guard = unmatched
+        test: Condition = (
+            m.logic.atom() if case.values is None else NEVER if case.values else ALWAYS
+        )
+        for value in case.values or ():
+            test = m.logic.either(test, operators.compare(m, "Equal", subject, m.evaluate(value)))
+        for name in case.captures:
+            names.bind(m, name, Symbol(m.place(node.subject)))
+        if case.test:
+            test = m.logic.both(test, operators.truth(m, m.evaluate(case.test)))
+        m.guard = m.logic.both(unmatched, test)
+        unmatched = m.logic.both(unmatched, negate(test))
+        m.run(case.body)
+        after = m.logic.either(after, m.guard)
+    m.guard = m.logic.either(after, unmatched)
+
+
+def _delete(m: Machine, node: syntax.Delete) -> None:
+    several = isinstance(node.target, syntax.Sequence)
+    for target in syntax.children(node.target) if several else [node.target]:
+        assign(m, target, MISSING, None)
+
+
+STATEMENTS: dict[type, Callable[[Machine, Any], object]] = {
+    syntax.Expression: _expression,
+    syntax.Assign: _assign,
+    syntax.Annotated: _assign,
+    syntax.Update: _update,
+    syntax.Return: _return,
+    syntax.Raise: lambda m, node: m.fail(m.place(node)),
+    syntax.Assert: _assert,
+    syntax.Delete: _delete,
+    syntax.Jump: _jump,
+    syntax.Import: names.run_import,
+    syntax.If: _if,
+    syntax.Loop: _loop,
+    syntax.With: _with,
+    syntax.Try: _try,
+    syntax.Match: _match,
+    syntax.Function: definitions.define_function,
+    syntax.Class: definitions.define_class,
+}
