@@ -3,9 +3,9 @@
 import os
 import re
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
 from raylint.model.diagnostics import Location
 from raylint.model.findings import Edit
@@ -27,6 +27,8 @@ __all__ = [
 ]
 
 Kind = Literal["python", "notebook", "yaml", "shell", "other"]
+
+Tree = TypeVar("Tree")
 
 MAX_BYTES = 2 * 2**20
 """The most code that one file may hold."""
@@ -72,6 +74,22 @@ class Document:
         self.encoding = encoding
         self.text = text
         self.source = text
+
+    def parsed(self, parse: Callable[[str], Tree]) -> Tree:
+        """`parse` of the source. In a notebook, a fault is laid at the cell that has it."""
+        try:
+            return parse(self.source)
+        except UnreadableFile:
+            # An unclosed bracket or block is only noticed in a later cell.
+            start = 0
+            for cell in self.cells:
+                try:
+                    parse(self.source[start : cell.end])
+                except UnreadableFile as fault:
+                    offset = min(start + fault.offset, cell.end - 1)
+                    raise UnreadableFile(fault.reason, offset) from None
+                start = cell.end
+            raise
 
     def locate(self, offset: int) -> tuple[int | None, Location]:
         return self.locate_span(offset, offset)[:2]

@@ -7,6 +7,7 @@ import pytest
 from raylint.model.findings import Edit
 from raylint.model.places import Place
 from raylint.readers.documents import MAX_BYTES, BadEdit, UnreadableFile, read_document
+from raylint.readers.python import parse
 
 
 def notebook(*cells, **metadata):
@@ -74,6 +75,14 @@ def test_positions_are_by_cell_and_count_every_cell():
     assert document.locate_span(start, len(document.text)) == (5, (2, 7), (2, 13))
     assert [document.line(5, row) for row in (1, 2, 3)] == ["  b", "  é = target", ""]
     assert document.locate(document.text.index("c")) == (6, (1, 1))
+
+
+@pytest.mark.parametrize("broken", ["f(1,", "x = '''a", "if x:", "try:\n  a", "@a", "  a b"])
+def test_a_syntax_error_is_laid_at_its_own_cell(broken):
+    document = read(notebook("!ls", "  a", broken, "g(2)\n'''text'''", "z"))
+    with pytest.raises(UnreadableFile) as fault:
+        document.parsed(parse)
+    assert document.locate(fault.value.offset)[0] == 3
 
 
 WRITERS = {
