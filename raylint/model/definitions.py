@@ -28,6 +28,8 @@ class Invocation:
     """The script's command line; None for a word that is unknown."""
     application: Table | None = None
     """The entry of a Serve config's `applications` that deploys it."""
+    joins: Place | None = None
+    """The `ray start` before it, or its RAY_ADDRESS: `ray.init()` joins that cluster."""
     allocation: Allocation | None = None
     """The batch job that runs it, when that job starts no Ray for it to join."""
 

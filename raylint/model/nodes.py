@@ -8,6 +8,15 @@ from typing import NamedTuple
 from raylint.model.clusters import NodeType
 from raylint.model.data import Field, Table
 from raylint.model.places import Place
+from raylint.model.requests import CPU, GPU, MEMORY
+
+FLAGS = {
+    "num-cpus": CPU,
+    "num-gpus": GPU,
+    "memory": MEMORY,
+    "object-store-memory": "object_store_memory",
+}
+"""The resources that `ray start` has flags for. The rest go in `--resources`."""
 
 MIG_SLICES = "MIG slices"
 """A key of `NodeType.places`: where it shows that the node's GPUs are slices of a card."""
@@ -20,17 +29,21 @@ class Stated(NamedTuple):
     """None for a default."""
 
 
+UNSTATED = Stated()
+NOTHING = Table()
+
+
 @dataclass(frozen=True, slots=True)
 class Allocation:
     """What a batch scheduler gives a command on one host."""
 
     scheduler: str
     place: Place
-    cpus: Stated = Stated()
+    cpus: Stated = UNSTATED
     """The most that the command may use. It has a place when the script asks for CPUs."""
-    gpus: Stated = Stated()
-    cpus_per_task: Stated = Stated()
-    tasks: Stated = Stated()
+    gpus: Stated = UNSTATED
+    cpus_per_task: Stated = UNSTATED
+    tasks: Stated = UNSTATED
     """The job's tasks on each host."""
     hosts: int | None = None
     exclusive: bool = False
@@ -52,7 +65,7 @@ class Start:
     head: bool = False
     generated: bool = False
     end: Place | None = None
-    """Where a fix can add a flag."""
+    """The word after which a fix can add a flag."""
     devices: Field | None = None
     """Its CUDA_VISIBLE_DEVICES."""
     allocation: Allocation | None = None
@@ -71,15 +84,15 @@ class Pod:
     """The Ray container of a KubeRay group."""
 
     place: Place
-    limits: Table = Table()
-    requests: Table = Table()
+    limits: Table = NOTHING
+    requests: Table = NOTHING
     start_parameters: Field | None = None
     """`rayStartParams`, as written."""
-    group: Table = Table()
+    group: Table = NOTHING
     needs_strings: bool = False
     """Kubernetes reads the parameters as they are, where Helm would quote them."""
-    pinned: tuple[str, ...] = ()
-    """The label values by which it chooses its hosts."""
+    pinned: bool = False
+    """It chooses its hosts by their labels."""
     controls_devices: bool = False
     """It gets, or hides, GPUs by other means than a limit."""
 
@@ -94,9 +107,9 @@ class Halt(Enum):
 
 @dataclass(frozen=True, slots=True)
 class Scaling:
-    wanted: Stated = Stated()
-    least: Stated = Stated()
-    most: Stated = Stated()
+    wanted: Stated = UNSTATED
+    least: Stated = UNSTATED
+    most: Stated = UNSTATED
     automatic: bool | None = None
     """Whether Ray's autoscaler runs; None when that is unknown."""
     halt: Halt | None = None
@@ -121,7 +134,7 @@ class NodeGroup:
     head: bool
     scaling: Scaling
     starts: tuple[Start, ...] = ()
-    declared: Table = Table()
+    declared: Table = NOTHING
     """The group's own `resources`."""
     hardware: Mapping[str, Stated] = field(default_factory=dict)
     """What the pod or machine really has, under Ray's names."""
@@ -145,7 +158,9 @@ class Fleet:
     place: Place
     """The same as its cluster's."""
     groups: tuple[NodeGroup, ...]
-    most_workers: Stated = Stated()
+    most_workers: Stated = UNSTATED
     """The launcher's global `max_workers`."""
-    listed_hosts: Stated = Stated()
+    listed_hosts: Stated = UNSTATED
     """How many `worker_ips` an on-premises cluster lists."""
+    least_workers: Stated = UNSTATED
+    """Its global `min_workers`."""

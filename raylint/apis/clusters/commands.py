@@ -1,0 +1,326 @@
+"""Follows a script's commands to the nodes that it starts and the programs that it runs."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from raylint.apis.clusters.batch import SLURM, Job
+from raylint.apis.clusters.options import entrypoint_table, read_options
+from raylint.apis.clusters.reading import Reading
+from raylint.apis.clusters.values import table, text
+from raylint.apis.clusters.wrappers import (
+    PYTHON,
+    SCRIPT_SUFFIXES,
+    SHELLS,
+    Whereabouts,
+    program,
+    unwrap,
+)
+from raylint.knowledge.commands import OTHER_SWITCHES, START_SWITCHES
+from raylint.model.data import Data, Field, Scalar, Table, Unknown
+from raylint.model.definitions import Invocation
+from raylint.model.nodes import Start
+from raylint.model.places import Place
+from raylint.readers import shell
+from raylint.readers.excerpts import HOLE, Excerpt
+from raylint.readers.shell import Command, Context
+from raylint.readers.shell_words import Word
+from raylint.readers.unreadable import UnreadableFile
+
+MAX_NESTING = 8
+MAX_SCRIPTS = 600
+_MAX_NEIGHBOURS = 64
+
+_PYTHON_FLAGS_WITH_VALUES = ("-W", "-X")
+_STARTS_RAY = re.compile(r"\bray\s+(?:start|up)\b")
+_LOCAL_ADDRESS = re.compile(rf"127\.|localhost|auto|0\.0\.0\.0|{HOLE}|^$")
+
+
+@dataclass(slots=True)
+class Started:
+    start: Start
+    context: Context
+    host: str | None
+    running: bool = True
+
+
+class Follower:
+    """One script, with the scripts and command strings that it hands to other shells."""
+
+    def __init__(self, reading: Reading, job: Job | None = None) -> None:
+        self.reading = reading
+        self.job = job
+        self.started: list[Started] = []
+        self.invocations: list[Invocation] = []
+        self.configs: list[str] = []
+        """The Serve configs that it deploys."""
+        self.launcher_files: dict[Place, str] = {}
+        """For invocations through `ray submit` and `ray exec`."""
+        self.complete = True
+        """False when it may start nodes that were not seen."""
+        self._submission: Invocation | None = None
+        self._nesting = self._scripts = 0
+
+    def script(
+        self,
+        source: Excerpt,
+        where: Whereabouts,
+        outer: Context = shell.ALWAYS,
+        arguments: Sequence[Word] | None = None,
+    ) -> None:
+        self._scripts += 1
+        if self._nesting >= MAX_NESTING or self._scripts > MAX_SCRIPTS:
+            self.complete = False
+            return
+        self._nesting += 1
+        hosts = self.job.host_names if self.job else None
+        script = shell.read(source, where.environment, arguments, hosts, outer)
+        self.complete &= script.complete
+        for command in script.commands:
+            if command.words[0].text in ("cd", "pushd") and len(command.words) > 1:
+                folder = posixpath.join(*where.folders[:1], command.words[-1].text)[-200:]
+                where = replace(where, folders=(folder, *where.folders[:3]))
+            else:
+                self.command(command, replace(where, environment=command.environment))
+        self._nesting -= 1
+
+    def submit(self, job: Invocation, entrypoint: Excerpt | Command, where: Whereabouts) -> None:
+        """Runs a job's entrypoint. The job is kept even when that names no file of ours."""
+        before, outer, self._submission = len(self.invocations), self._submission, job
+        folder = text(table(job.runtime_env).get("working_dir"))
+        where = Whereabouts(None, folders=(*where.folders, folder) if folder else where.folders)
+        if isinstance(entrypoint, Excerpt):
+            self.script(entrypoint, where)
+        elif entrypoint.words:
+            self.command(entrypoint, where)
+        self._submission = outer
+        if len(self.invocations) == before:
+            self.invocations.append(job)
+
+    def command(self, command: Command, where: Whereabouts) -> None:
+        words: Sequence[Word] = command.words
+        while words and (inner := unwrap(words, where, self.job or self._bare_step(command))):
+            words, where = inner
+        name, rest = (program(words[0]), words[1:]) if words else ("", words)
+        verbs = [word.text for word in rest[:2]]
+        if name == "ray" and verbs[:1] in (["start"], ["symmetric-run"]):
+            self._start(command, words, where)
+        elif name == "ray" and verbs[:1] == ["stop"]:
+            for earlier in self.started:
+                earlier.running &= where.host not in (earlier.host, None)
+        elif name == "ray" and verbs == ["job", "submit"] and self._nesting < MAX_NESTING:
+            self._job(command, rest[2:], where)
+        elif name == "ray" and verbs[:1] in (["submit"], ["exec"]):
+            self._through_launcher(command, rest, where)
+        elif name == "serve" and verbs[:1] in (["run"], ["deploy"]):
+            self._serve(command, rest[1:], where)
+        elif PYTHON.fullmatch(name) or (HOLE in name and "".join(verbs[:1]).endswith(".py")):
+            self._python(command, rest, where)
+        elif name.endswith(".py"):
+            self._python(command, words, where)
+        elif name in SHELLS:
+            self._shell(command, rest, where)
+        elif name.endswith(SCRIPT_SUFFIXES):
+            self._shell(command, words, where)
+        elif name not in ("echo", "printf"):
+            whole = " ".join(word.text for word in command.words)
+            unseen = HOLE in name or command.words[0].text in ("srun", "sbatch", "bsub", "blaunch")
+            harmless = "hostname" in whole
+            self.complete &= not _STARTS_RAY.search(whole) and (harmless or not unseen)
+
+    @staticmethod
+    def _bare_step(command: Command) -> Job:
+        return Job(SLURM, command.place)
+
+    def _options(
+        self, words: Sequence[Word], switches: frozenset[str], until_operand: bool = False
+    ) -> tuple[Table, list[Word]]:
+        return read_options(words, switches, self.reading.quote, until_operand)
+
+    def _start(self, command: Command, words: Sequence[Word], where: Whereabouts) -> None:
+        options, entrypoint = self._options(words[2:], START_SWITCHES)
+        symmetric = words[1].text == "symmetric-run"
+        if "RAY_OVERRIDE_RESOURCES" in where.environment or (entrypoint and not symmetric):
+            options = replace(options, complete=False)
+        context, last = command.context, command.words[-1]
+        job = self.job or (None if where.step is None else self._bare_step(command))
+        in_job = job and (where.host == "" or where.step is not None or where.copies is None)
+        head = symmetric or options.field("head") is not None
+        # In a list of commands for several machines, a worker names the head's address.
+        distant = not _LOCAL_ADDRESS.search(text(options.get("address")))
+        beside = [
+            replace(earlier.start, beside=())
+            for earlier in self.started[-_MAX_NEIGHBOURS:]
+            if earlier.running
+            and where.host is not None
+            and earlier.host == where.host
+            and context.branch[: len(earlier.context.branch)] == earlier.context.branch
+            and not (earlier.start.head and distant)
+        ]
+        loops_here = context.repeated and not context.retried and where.host is not None
+        devices = where.environment.get("CUDA_VISIBLE_DEVICES")
+        anchor = words[1].value
+        start = Start(
+            _span(words[0].place, words[1].place),
+            options,
+            head,
+            end=(words[1] if symmetric or last.place.end < command.place.end else last).place
+            if anchor.editable and anchor.place() == words[1].place
+            else None,
+            devices=self._variable("CUDA_VISIBLE_DEVICES", devices) if devices else None,
+            allocation=job.allocation(where.step) if job and in_job else None,
+            copies=None if context.repeated else where.copies,
+            on_one_host=2 if loops_here and not head else where.on_one_host,
+            beside=tuple(beside),
+        )
+        self.started.append(Started(start, context, where.host))
+        self.complete &= not (distant and where.host == "" and not symmetric)
+        if symmetric and entrypoint:
+            self.command(replace(command, words=tuple(entrypoint)), where)
+
+    def _variable(self, name: str, word: Word) -> Field:
+        value: Data = Unknown(self.reading.quote(word.place), word.place)
+        if word.known is not None:
+            value = Scalar(word.known, word.place)
+        return Field(name, value, written=word.place)
+
+    def _job(self, command: Command, words: Sequence[Word], where: Whereabouts) -> None:
+        options, entrypoint = self._options(words, OTHER_SWITCHES, until_operand=True)
+        self.reading.submissions.append(options)
+        names = ("num_cpus", "num_gpus", "memory", "resources")
+        fields = {name: options.field(f"entrypoint-{name.replace('_', '-')}") for name in names}
+        job = Invocation(
+            command.place,
+            None,
+            submitted=True,
+            entrypoint=entrypoint_table(fields, command.place, options.complete),
+            runtime_env=self._runtime_env(options, command, where),
+        )
+        self._nesting += 1
+        inner = replace(command, words=tuple(entrypoint))
+        self.submit(job, inner, self._in_folders(options, where))
+        self._nesting -= 1
+
+    @staticmethod
+    def _in_folders(options: Table, where: Whereabouts) -> Whereabouts:
+        named = [text(options.get(name)) for name in ("working-dir", "app-dir", "d")]
+        return replace(where, folders=(*filter(None, named), *where.folders))
+
+    def _runtime_env(self, options: Table, command: Command, where: Whereabouts) -> Data | None:
+        if inline := options.field("runtime-env-json"):
+            value = inline.value
+            return Unknown(text(value), value.place) if isinstance(value, Scalar) else value
+        if named := options.field("runtime-env"):
+            path = self.reading.paths.file(text(named.value), command.place.file, where.folders)
+            documents = self.reading.documents(path)[0] if path else []
+            return documents[0] if documents else Unknown(text(named.value), named.place)
+        return None if options.complete else Unknown("the job's options", command.place)
+
+    def _through_launcher(
+        self, command: Command, words: Sequence[Word], where: Whereabouts
+    ) -> None:
+        _, operands = self._options(words[1:], OTHER_SWITCHES)
+        if len(operands) < 2:
+            return
+        path = self.reading.paths.file(operands[0].text, command.place.file, where.folders)
+        before, remote = len(self.invocations), Whereabouts(None, folders=where.folders)
+        if words[0].text == "submit":
+            self._python(command, operands[1:], remote)
+        else:
+            self.script(Excerpt(operands[1].value.pieces), remote, command.context)
+        for invocation in self.invocations[before:]:
+            self.launcher_files[invocation.place] = path or ""
+
+    def _serve(self, command: Command, words: Sequence[Word], where: Whereabouts) -> None:
+        options, operands = self._options(words, OTHER_SWITCHES)
+        if not operands:
+            return
+        target, file = operands[0], command.place.file
+        folders = self._in_folders(options, where).folders
+        if target.text.endswith((".yaml", ".yml")):
+            self.configs += filter(None, [self.reading.paths.file(target.text, file, folders)])
+        elif target.known:
+            path = Field("import_path", Scalar(target.known, target.place), written=target.place)
+            invocation = Invocation(
+                command.place,
+                self.reading.paths.import_path(target.known, file, folders),
+                runtime_env=self._runtime_env(options, command, where),
+                environment=self._environment(where.environment),
+                application=Table((path,), target.place, complete=len(operands) == 1),
+            )
+            self.invocations.append(invocation)
+
+    def _python(self, command: Command, words: Sequence[Word], where: Whereabouts) -> None:
+        index = 0
+        while index < len(words) and re.match(r"-(?![a-zA-Z]*[mc]$).", words[index].text):
+            index += 2 if words[index].text in _PYTHON_FLAGS_WITH_VALUES else 1
+        if index >= len(words):
+            return
+        paths, first = self.reading.paths, words[index].text
+        script = None
+        if not first.startswith("-"):
+            script = paths.file(first, command.place.file, where.folders)
+        elif first.endswith("m") and (index := index + 1) < len(words):
+            script = paths.module(words[index].text, command.place.file, where.folders, "__main__")
+        if script is None or self.reading.workspace.kind(script) != "python":
+            return
+        invocation = self._submission or Invocation(command.place, None, joins=self._joins(where))
+        alone = self.complete and not (invocation.submitted or self.started or invocation.joins)
+        if self.job and alone and (where.host == "" or where.step is not None):
+            invocation = replace(invocation, allocation=self.job.allocation(where.step))
+        self.invocations.append(
+            replace(
+                invocation,
+                script=script,
+                environment=self._environment(where.environment),
+                arguments=tuple(word.known for word in words[index + 1 :]),
+            )
+        )
+
+    def _joins(self, where: Whereabouts) -> Place | None:
+        if address := where.environment.get("RAY_ADDRESS"):
+            return None if address.text in ("", "local") else address.place
+        here = (s for s in self.started if s.running and s.host == where.host == "")
+        return next((s.start.place for s in here if not s.context.branch), None)
+
+    def _environment(self, variables: Mapping[str, Word]) -> Table:
+        """It is never complete: the script inherits more."""
+        fields = (self._variable(name, word) for name, word in variables.items())
+        return Table(tuple(fields), complete=False)
+
+    def _shell(self, command: Command, words: Sequence[Word], where: Whereabouts) -> None:
+        index, inline = 0, False
+        while index < len(words) and (flag := words[index].text).startswith("-"):
+            inline |= not flag.startswith("--") and "c" in flag
+            index += 2 if flag.endswith("o") else 1
+        source = command.input
+        if index < len(words) and inline:
+            source = Excerpt(words[index].value.pieces)
+        elif index < len(words):
+            source = self._script_file(words[index], command, where)
+        if source is None:
+            self.complete = False
+        else:
+            self.script(source, where, command.context, None if inline else words[index + 1 :])
+
+    def _script_file(self, word: Word, command: Command, where: Whereabouts) -> Excerpt | None:
+        path = self.reading.paths.file(word.text, command.place.file, where.folders)
+        if (
+            path is None
+            or path == command.place.file
+            or self.reading.workspace.kind(path) != "shell"
+        ):
+            return None
+        self.reading.followed.add(path)
+        try:
+            return self.reading.source(path)
+        except UnreadableFile:
+            return None
+
+
+def _span(first: Place, last: Place) -> Place:
+    ordered = first.file == last.file and first.start <= last.end
+    return first._replace(end=last.end) if ordered else first

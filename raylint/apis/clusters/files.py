@@ -1,0 +1,59 @@
+"""Decides from its bytes whether a file matters, and hands it to the reader of its format."""
+
+import os
+import re
+
+from raylint.apis.clusters.reading import Reading
+from raylint.model.places import Place, Unreadable
+from raylint.readers.unreadable import UnreadableFile
+
+_YAML_WORDS = (
+    b"ray.io/",
+    b"rayStartParams",
+    b"additionalWorkerGroups",
+    b"enableInTreeAutoscaling",
+    b"rayVersion",
+    b"groupName",
+    b"rayproject/",
+    b"ray-cluster:",
+    b"available_node_types",
+    b"_start_ray_commands",
+    b"worker_ips",
+    b"import_path",
+    b"ray start",
+    b"job submit",
+    b'"ray"',
+    b"'ray'",
+    b"[ray,",
+    b"- ray\n",
+    b"- ray\r",
+)
+_RUNTIME_ENV_NAME = re.compile(r"runtime[-_.]?env|ray[-_]env", re.IGNORECASE)
+_RAY_IN_SCRIPT = re.compile(rb"(?<![\w-])(?:ray|serve)\b|#SBATCH|#BSUB")
+_PYTHON_TARGET = re.compile(rb"(?<![\w-])([\w-]+\.py)\b|-[a-z]?m\s+(?:\w+\.)*(\w+)")
+
+
+def read_file(reading: Reading, path: str) -> None:
+    data = reading.data(path)
+    if reading.workspace.kind(path) == "shell":
+        if _RAY_IN_SCRIPT.search(data) or _runs_project_code(reading, data):
+            from raylint.apis.clusters.scripts import read_script
+
+            try:
+                read_script(reading, path)
+            except UnreadableFile as error:
+                reading.unreadable.append(Unreadable(Place(path, 0, 0), error.reason))
+        return
+    is_environment = bool(_RUNTIME_ENV_NAME.search(os.path.basename(path)))
+    if is_environment or any(word in data for word in _YAML_WORDS):
+        from raylint.apis.clusters.yaml_files import read_yaml_file
+
+        read_yaml_file(reading, path, is_environment)
+
+
+def _runs_project_code(reading: Reading, data: bytes) -> bool:
+    names = reading.paths.by_name
+    for script, module in _PYTHON_TARGET.findall(data):
+        if (script or module + b".py").decode() in names or (module and "__main__.py" in names):
+            return True
+    return False

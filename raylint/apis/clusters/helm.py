@@ -1,0 +1,146 @@
+"""Values for KubeRay's `ray-cluster` chart."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from raylint.apis.clusters.kuberay import add_fleet, resized_elsewhere
+from raylint.apis.clusters.pods import GroupSource
+from raylint.apis.clusters.reading import Reading
+from raylint.apis.clusters.values import switch, table, text
+from raylint.knowledge.kubernetes import CHART_DEFAULTS
+from raylint.model.clusters import Cluster
+from raylint.model.data import Data, Field, Items, Scalar, Table, Unknown
+from raylint.model.places import Place
+
+_RAY_IMAGE = re.compile(r"(?:^|/)(?:rayproject/|anyscale/)?ray(?:-ml|-llm)?$")
+_OWN_KEYS = ("rayStartParams", "enableInTreeAutoscaling", "rayVersion", "groupName")
+_SIZE_KEYS = ("replicas", "minReplicas", "maxReplicas", "disabled", "enableInTreeAutoscaling")
+
+
+def find_values(document: Table) -> Table | None:
+    """The chart's values: the whole document, or its part under the name of a subchart."""
+    if document.field("apiVersion"):
+        return None
+    for values in (document, *(table(field.value) for field in document.fields)):
+        groups = [table(values, name) for name in ("head", "worker")]
+        if table(values, "additionalWorkerGroups").fields:
+            return values
+        if any(group.field(key) for group in groups for key in _OWN_KEYS[:3]):
+            return values
+        is_subchart = values is document.get("ray-cluster")
+        is_rays = is_subchart or _RAY_IMAGE.search(text(values.get("image", "repository")))
+        sized = any(group.field(key) for group in groups for key in ("resources", *_SIZE_KEYS))
+        if sized and (is_rays or (groups[0].fields and groups[1].field("groupName"))):
+            return values
+    return None
+
+
+def read_values(reading: Reading, written: Table, document: Table) -> None:
+    first = next(f for f in written.fields if f.name in CHART_DEFAULTS)
+    place = first.key or written.place
+    assert place is not None
+    folder, name = os.path.split(place.file)
+    # A chart's own values file has no other defaults under it.
+    own_chart = written is document and reading.workspace.exists(os.path.join(folder, "Chart.yaml"))
+    values = written if own_chart else _merged(written, CHART_DEFAULTS)
+    values = _layered(values, _siblings(reading, place.file), name.startswith("values.y"))
+    head = table(values, "head")
+    sources = [_source(values, values.field("head"), "head", place, head=True)]
+    if worker := values.field("worker"):
+        sources.append(_source(values, worker, text(values.get("worker", "groupName")), place))
+    for field in table(values, "additionalWorkerGroups").fields:
+        if field.key and isinstance(field.value, Table):
+            sources.append(_source(values, field, field.name, place))
+    automatic = switch(head, "enableInTreeAutoscaling")
+    if automatic is False and resized_elsewhere(reading, place.file, ""):
+        automatic = None
+    version = text(head.get("rayVersion")) or None
+    whole = table(values, "additionalWorkerGroups").complete
+    add_fleet(
+        reading, sources, automatic, Cluster((), f"the cluster in {name}", place, version), whole
+    )
+
+
+def _siblings(reading: Reading, path: str) -> list[Table]:
+    """Other values files in the folder. Helm may be given any of them as well."""
+    found = []
+    for other in reading.candidates:
+        near = other != path and os.path.dirname(other) == os.path.dirname(path)
+        if (
+            near
+            and other.endswith((".yaml", ".yml"))
+            and re.search(
+                rb"(?m)^ {0,4}(?:head|worker|additionalWorkerGroups):", reading.data(other)
+            )
+        ):
+            for document in map(table, reading.documents(other)[0]):
+                found.append(find_values(document) or document)
+    return found
+
+
+def _merged(values: Table, defaults: Mapping[str, object]) -> Table:
+    fields = {field.name: field for field in values.fields}
+    for name, default in defaults.items():
+        field = fields.get(name)
+        if isinstance(default, Mapping):
+            if field is None and values.complete:
+                fields[name] = Field(name, _merged(Table(), default))
+            elif field and isinstance(field.value, Table):
+                fields[name] = replace(field, value=_merged(field.value, default))
+        elif field is None and values.complete:
+            assert isinstance(default, bool | int | str)
+            fields[name] = Field(name, Scalar(default))
+    return replace(values, fields=tuple(fields.values()))
+
+
+def _layered(values: Table, others: Sequence[Table], is_base: bool) -> Table:
+    """Makes unknown what the file leaves out and another states; in the base file, also the
+    sizes that another changes."""
+    fields = {field.name: field for field in values.fields}
+    for name in dict.fromkeys(field.name for other in others for field in other.fields):
+        own = fields.get(name)
+        theirs = [value for other in others if (value := other.get(name)) is not None]
+        if own and isinstance(own.value, Table):
+            inner = [value for value in theirs if isinstance(value, Table)]
+            fields[name] = replace(own, value=_layered(own.value, inner, is_base))
+        elif own is None or own.key is None:
+            fields[name] = Field(name, Unknown("another values file"))
+        elif is_base and name in _SIZE_KEYS and any(text(v) != text(own.value) for v in theirs):
+            fields[name] = replace(own, value=Unknown("another values file", own.written))
+    added = any(isinstance(f.value, Unknown) and not values.field(f.name) for f in fields.values())
+    return replace(values, fields=tuple(fields.values()), complete=values.complete and not added)
+
+
+def _source(
+    values: Table, field: Field | None, name: str, place: Place, head: bool = False
+) -> GroupSource:
+    group = table(field.value if field else None)
+    container: dict[str, Data | None] = {
+        "image": _image(table(group, "image")) or _image(table(values, "image")),
+        "env": _joined(values.get("common", "containerEnv"), group.get("containerEnv")),
+    }
+    fields = [f for f in group.fields if f.name not in container]
+    fields += [Field(key, value) for key, value in container.items() if value]
+    return GroupSource(
+        name or "workergroup",
+        (field.key if field else None) or place,
+        head,
+        group,
+        group,
+        Table(tuple(fields), group.place, group.complete),
+        from_helm=True,
+    )
+
+
+def _image(image: Table) -> Scalar | None:
+    if not (tag := image.stated("tag")) or not text(tag.value):
+        return None
+    return Scalar(
+        f"{text(image.get('repository')) or 'rayproject/ray'}:{text(tag.value)}", tag.written
+    )
+
+
+def _joined(*lists: Data | None) -> Items:
+    return Items(tuple(run for data in lists if isinstance(data, Items) for run in data.runs))

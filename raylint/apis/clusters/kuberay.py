@@ -1,0 +1,189 @@
+"""KubeRay's RayCluster, RayJob and RayService."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from raylint.apis.clusters.options import entrypoint_table, read_json
+from raylint.apis.clusters.pods import GroupSource, is_sized, read_group
+from raylint.apis.clusters.reading import Reading, Run
+from raylint.apis.clusters.serve_configs import read_serve_config
+from raylint.apis.clusters.values import items, strings, switch, table, tables, text
+from raylint.model.clusters import Cluster
+from raylint.model.data import Data, Field, Table, Unknown
+from raylint.model.definitions import Invocation
+from raylint.model.nodes import Fleet
+from raylint.model.places import Place
+from raylint.readers import yaml
+
+_CLUSTER_KEYS = {"RayCluster": None, "RayJob": "rayClusterSpec", "RayService": "rayClusterConfig"}
+_RESIZES = re.compile(
+    rb"workerGroupSpecs/[\d-]+/(?:replicas|m..Replicas|suspend)|/enableInTreeAutoscaling"
+    rb"|/workerGroupSpecs(?:/-)?['\"]?\s|scaleTargetRef|ray scale cluster"
+    rb"|kubectl\b[^\n]*\b(?:scale|patch|edit)\b[^\n]*\bray(?:cluster|job|service)"
+    rb"|--set[^\n]*(?:[rR]eplicas|Autoscaling|disabled)"
+)
+_TEMPLATE = re.compile(r"\{\{|\{%|\$\{?\w")
+
+
+def is_manifest(document: Table) -> bool:
+    version = text(document.get("apiVersion"))
+    return text(document.get("kind")) in _CLUSTER_KEYS and version.partition("/")[0] == "ray.io"
+
+
+def read_manifest(reading: Reading, document: Table) -> None:
+    kind, name = text(document.get("kind")), text(document.get("metadata", "name"))
+    named = document.field("kind")
+    assert named is not None and named.place is not None
+    place, spec = named.place, table(document, "spec")
+    cluster = table(spec, key) if (key := _CLUSTER_KEYS[kind]) else spec
+    if cluster.fields:
+        _read_cluster(
+            reading, cluster, document, f"{kind} `{name}`" if name else f"the {kind}", place
+        )
+        if kind == "RayCluster":
+            reading.names[place] = name
+    if kind == "RayJob":
+        _read_job(reading, spec, place)
+    elif config := _embedded(reading, spec.get("serveConfigV2")):
+        read_serve_config(reading, table(config), place)
+
+
+def _read_cluster(reading: Reading, spec: Table, document: Table, title: str, place: Place) -> None:
+    head, workers = spec.field("headGroupSpec"), spec.get("workerGroupSpecs")
+    sources = (
+        [_source(table(head.value), "head", head.key or place, document, True)] if head else []
+    )
+    for group in tables(workers):
+        named = group.field("groupName")
+        at = (named.place if named else None) or group.place or place
+        sources.append(_source(group, text(group.get("groupName")) or "workers", at, document))
+    # A patch for Kustomize or kubectl states only what it changes.
+    whole = bool(head) and all(source.container.stated("image") for source in sources)
+    automatic = switch(spec, "enableInTreeAutoscaling")
+    sidecars = strings(spec.get("headGroupSpec", "template", "spec", "containers"))
+    if any("kuberay-autoscaler" in text(word) for word in sidecars):
+        automatic = True
+    name = text(document.get("metadata", "name"))
+    if not whole:
+        sources = [_as_patch(source) for source in sources]
+        automatic = automatic or None
+    elif automatic is False and resized_elsewhere(reading, place.file, name):
+        automatic = None
+    whole &= spec.complete and len(tables(workers)) == len(items(workers))
+    whole &= not isinstance(workers, Unknown) and not text(workers)
+    version = text(spec.get("rayVersion")) or None
+    add_fleet(reading, sources, automatic, Cluster((), title, place, version), whole)
+
+
+def add_fleet(
+    reading: Reading,
+    sources: Sequence[GroupSource],
+    automatic: bool | None,
+    cluster: Cluster,
+    whole: bool,
+) -> None:
+    assert cluster.place is not None
+    groups = tuple(read_group(reading, source, automatic) for source in sources)
+    reading.fleets.append(Fleet(cluster.place, groups))
+    nodes = tuple(group.node for group in groups)
+    reading.add_cluster(replace(cluster, nodes=nodes), whole and all(map(is_sized, groups)))
+
+
+def resized_elsewhere(reading: Reading, path: str, name: str) -> bool:
+    """Whether a script, a patch or another controller of the project changes the replicas."""
+    mentions = [os.path.basename(path).encode(), *([name.encode()] if name else [])]
+    for other in reading.candidates:
+        data = reading.data(other)
+        is_patch = b"workerGroupSpecs/" in data or b"/enableInTreeAutoscaling" in data
+        named = is_patch or any(mention in data for mention in mentions)
+        if named and _RESIZES.search(re.sub(rb"(?m)^\s*#.*|\\\r?\n", b"", data)):
+            return True
+        overlay = other != path and name and b"image:" not in data and b"ray.io/" in data
+        if overlay and named and re.search(rb"[rR]eplicas:|enableInTreeAutoscaling", data):
+            return True
+    return False
+
+
+def _source(
+    group: Table, name: str, place: Place, document: Table, head: bool = False
+) -> GroupSource:
+    pod = table(group, "template", "spec")
+    containers = tables(pod.get("containers"))
+    annotations = (table(x, "metadata", "annotations") for x in (document, group.get("template")))
+    return GroupSource(
+        name,
+        place,
+        head,
+        group,
+        pod,
+        containers[0] if containers else Table(complete=False),
+        table(group, "resources"),
+        own_command=any(switch(a, "ray.io/overwrite-container-cmd") for a in annotations),
+    )
+
+
+def _as_patch(source: GroupSource) -> GroupSource:
+    def opened(data: Table) -> Table:
+        fields = (
+            replace(field, value=opened(field.value)) if isinstance(field.value, Table) else field
+            for field in data.fields
+        )
+        return replace(data, fields=tuple(fields), complete=False)
+
+    return replace(source, group=opened(source.group), container=opened(source.container))
+
+
+def _embedded(reading: Reading, data: Data | None) -> Data | None:
+    """YAML inside a string. Its places are in the outer file."""
+    if (source := reading.content(data)) is None:
+        return data if isinstance(data, Unknown | Table) else None
+    documents, fault = yaml.read(source)
+    if fault and not _TEMPLATE.search(source.text):
+        reading.unreadable.append(fault)
+    if fault:
+        return Unknown("YAML that does not parse", fault.place)
+    return documents[0] if documents else None
+
+
+def _read_job(reading: Reading, spec: Table, place: Place) -> None:
+    written = spec.field("entrypoint")
+    at = (written.place if written else None) or place
+    resources = spec.stated("entrypointResources")
+    if resources and (source := reading.content(resources.value)):
+        value = Unknown(source.text) if _TEMPLATE.search(source.text) else read_json(source)
+        resources = replace(resources, value=value)
+        reading.submissions.append(Table((replace(resources, name="entrypoint-resources"),)))
+    fields: dict[str, Field | None] = {
+        "num_cpus": spec.stated("entrypointNumCpus"),
+        "num_gpus": spec.stated("entrypointNumGpus"),
+        "resources": resources,
+    }
+    job = Invocation(
+        at,
+        None,
+        submitted=True,
+        entrypoint=replace(entrypoint_table(fields, at, spec.complete), site=spec.site),
+        runtime_env=_embedded(reading, spec.get("runtimeEnvYAML")),
+    )
+    invocations = [job]
+    if source := reading.content(spec.get("entrypoint")):
+        from raylint.apis.clusters.commands import Follower
+        from raylint.apis.clusters.wrappers import Whereabouts
+
+        follower = Follower(reading)
+        follower.submit(job, source, Whereabouts(None))
+        reading.deployed.update(dict.fromkeys(follower.configs, place))
+        invocations = follower.invocations
+    selected = text(spec.get("clusterSelector", "ray.io/cluster")) or None
+    for invocation in invocations:
+        if invocation.script and _is_mounted(reading, place.file, invocation.script):
+            invocation = replace(invocation, script=None)
+        reading.runs.append(Run(invocation, place, selected))
+
+
+def _is_mounted(reading: Reading, manifest: str, script: str) -> bool:
+    """Whether a ConfigMap beside the job holds a script of this name, which then is the one."""
+    documents = (d for d in reading.documents(manifest)[0] if isinstance(d, Table))
+    return any(table(document, "data").field(os.path.basename(script)) for document in documents)

@@ -1,0 +1,171 @@
+"""The cluster launcher's files, which `ray up` reads."""
+
+import os
+from dataclasses import replace
+
+from raylint.apis.clusters.options import declares_all, flag_amounts, node_type
+from raylint.apis.clusters.reading import Reading
+from raylint.apis.clusters.values import amount_of, items, stated, strings, table, tables, text
+from raylint.knowledge import machines
+from raylint.knowledge.machines import Machine
+from raylint.model.clusters import Cluster, NodeType
+from raylint.model.data import Field, Items, Table
+from raylint.model.nodes import Fleet, Halt, NodeGroup, Scaling, Start, Stated
+from raylint.model.places import Place
+from raylint.model.requests import ACCELERATOR_PREFIX, CPU, GPU, MEMORY
+
+_DEFAULT_MAX_WORKERS = {"aws": 2, "gcp": 2, "azure": 2}
+_FILLS_NOTHING = ("gcp", "azure", "aliyun")
+_OWN_KEYS = ("available_node_types", "head_start_ray_commands", "worker_start_ray_commands")
+
+
+def is_launcher_file(document: Table) -> bool:
+    provider = table(document, "provider")
+    on_premises = provider.field("head_ip") and provider.field("worker_ips")
+    return bool(provider.field("type") and (on_premises or any(map(document.field, _OWN_KEYS))))
+
+
+def read_launcher_file(reading: Reading, document: Table) -> None:
+    named = document.field("cluster_name") or document.field("provider")
+    assert named is not None and named.place is not None
+    place, provider = named.place, text(document.get("provider", "type"))
+    starts = {
+        head: _starts(reading, document, f"{'head' if head else 'worker'}_start_ray_commands")
+        for head in (True, False)
+    }
+    most = stated(document, "max_workers", _DEFAULT_MAX_WORKERS.get(provider))
+    if provider == "local":
+        fleet, nodes, whole = _on_premises(document, starts, place)
+    else:
+        types, head_name = table(document, "available_node_types"), document.get("head_node_type")
+        groups = [
+            _group(document, field, field.name == text(head_name), starts, most)
+            for field in types.fields
+        ]
+        groups.sort(key=lambda group: not group.head)
+        fleet, nodes = Fleet(place, tuple(groups), most), [group.node for group in groups]
+        whole = types.complete and any(group.head for group in groups)
+        whole &= all(group.scaling.most.value is not None for group in groups)
+        reading.custom_resources += (field for group in groups for field in group.declared.fields)
+    reading.fleets.append(fleet)
+    name = f"the cluster in {os.path.basename(place.file)}"
+    reading.add_cluster(Cluster(tuple(nodes), name, place), whole)
+
+
+def _starts(reading: Reading, document: Table, key: str) -> tuple[Start, ...] | None:
+    """None when the file has commands of its own and none of them is seen to start Ray."""
+    if document.stated(key) is None:
+        return ()
+    from raylint.apis.clusters.containers import read_lines
+
+    return tuple(read_lines(reading, strings(document.get(key)))) or None
+
+
+def _node(
+    starts: tuple[Start, ...] | None, overrides: dict[str, Stated], machine: Machine
+) -> NodeType:
+    amounts = {GPU: Stated(machine.gpus)} if machine.gpus is not None else {}
+    closed = starts is not None and len(starts) < 2
+    if starts and closed:
+        closed = declares_all(starts[0].options)
+        amounts = {**(amounts if closed else {}), **flag_amounts(starts[0].options)}
+    elif not closed:
+        amounts = {}
+    amounts.update(overrides)
+    return node_type(amounts, closed, machine.model, detects=machine.gpus is None)
+
+
+def _on_premises(
+    document: Table, starts: dict[bool, tuple[Start, ...] | None], place: Place
+) -> tuple[Fleet, list[NodeType], bool]:
+    hosts = table(document, "provider").field("worker_ips")
+    listed = Stated()
+    if hosts and isinstance(hosts.value, Items):
+        listed = Stated(len(items(hosts.value)), hosts.key)
+    most = stated(document, "max_workers", listed.value)
+    count = None if None in (most.value, listed.value) else min(most.value or 0, listed.value or 0)
+    nodes = [
+        replace(_node(starts[head], {}, Machine()), count=size, name=name, place=place)
+        for head, name, size in ((True, "head", 1), (False, "worker", max(int(count or 0), 0)))
+        if size
+    ]
+    least = stated(document, "min_workers")
+    return Fleet(place, (), most, listed, least), nodes, count is not None
+
+
+def _group(
+    document: Table,
+    entry: Field,
+    head: bool,
+    starts: dict[bool, tuple[Start, ...] | None],
+    most_workers: Stated,
+) -> NodeGroup:
+    assert entry.key is not None
+    spec, provider = table(entry.value), text(document.get("provider", "type"))
+    declared = table(spec, "resources")
+    machine, machine_place = _machine(provider, table(spec, "node_config"))
+    overrides: dict[str, Stated] = {}
+    if provider == "aws":
+        filled_at = (field.place if (field := spec.field("resources")) else None) or machine_place
+        overrides[CPU] = Stated(machine.cpus, filled_at)
+        if machine.gpus or machine.model:
+            overrides[GPU] = Stated(machine.gpus, filled_at)
+    overrides.update({field.name: amount_of(field) for field in declared.fields})
+    node = _node(starts[head] if declared.complete else None, overrides, machine)
+    scaling = _scaling(spec, head, most_workers)
+    count = min(
+        scaling.most.value or 0, most_workers.value if most_workers.value is not None else 1e9
+    )
+    role = "head_image" if head else "worker_image"
+    docker = table(document, "docker")
+    image = (None if head else spec.get("docker", role)) or docker.get(role) or docker.get("image")
+    node = replace(
+        node,
+        count=head + max(int(count), 0),
+        name=entry.name,
+        place=entry.key,
+        image=text(image) or None,
+        image_place=image.place if image else None,
+    )
+    foreseen = None
+    is_tpu = spec.get("node_config", "acceleratorType") or spec.get(
+        "node_config", "acceleratorConfig"
+    )
+    if declared.complete and provider in _FILLS_NOTHING and not is_tpu:
+        foreseen = frozenset(overrides)
+    elif declared.complete and provider == "aws" and machine.gpus is not None:
+        foreseen = frozenset([*overrides, MEMORY, f"{ACCELERATOR_PREFIX}{machine.model}"])
+    hardware = {GPU: Stated(machine.gpus, machine_place)} if machine_place else {}
+    return NodeGroup(
+        node, entry.key, head, scaling, starts[head] or (), declared, hardware, overrides, foreseen
+    )
+
+
+def _machine(provider: str, config: Table) -> tuple[Machine, Place | None]:
+    """The machine, and the place that shows its GPUs or that it has none."""
+    if provider == "aws" and (field := config.field("InstanceType")):
+        machine = machines.aws_machine(text(field.value))
+        return machine, field.place if machine.gpus is not None else None
+    if provider == "gcp":
+        attached = config.field("guestAccelerators")
+        if attached and len(cards := tables(attached.value)) == 1:
+            count = stated(cards[0], "acceleratorCount")
+            model = machines.model_in(text(cards[0].get("acceleratorType")))
+            gpus = None if count.value is None else int(count.value)
+            return Machine(None, gpus, model), count.place or attached.key
+        if (field := config.field("machineType")) and (n := machines.gcp_gpus(text(field.value))):
+            return Machine(None, n), field.place
+    size = table(config, "azure_arm_parameters").field("vmSize")
+    if provider == "azure" and size and machines.azure_has_gpus(text(size.value)):
+        return Machine(), size.place
+    return Machine(), None
+
+
+def _scaling(spec: Table, head: bool, most_workers: Stated) -> Scaling:
+    least = stated(spec, "min_workers", 0)
+    most = stated(spec, "max_workers", 0 if head else most_workers.value)
+    scaling = Scaling(Stated(int(head)), least, most, automatic=True)
+    for bound in (most, most_workers):
+        if not head and bound.value == 0 and bound.place:
+            return replace(scaling, halt=Halt.NO_ROOM, halted_at=bound.place)
+    return scaling

@@ -1,0 +1,102 @@
+"""What has been read so far, shared by the readers of each format."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from raylint.apis.clusters.paths import Paths
+from raylint.model.clusters import Cluster
+from raylint.model.data import Data, Field, Scalar, Table
+from raylint.model.definitions import Invocation
+from raylint.model.nodes import Fleet, Start
+from raylint.model.places import Place, Unreadable
+from raylint.readers.excerpts import Excerpt
+from raylint.readers.unreadable import UnreadableFile
+
+if TYPE_CHECKING:
+    from raylint.project.workspace import Workspace
+
+
+@dataclass(slots=True)
+class Run:
+    """An invocation whose cluster may only be known once every file is read."""
+
+    invocation: Invocation
+    definition: Place | None = None
+    """The cluster that it runs on, whole or not. Without one, its folder decides."""
+    cluster_name: str | None = None
+    """The RayCluster that a RayJob selects."""
+    by_file: bool = False
+    """Only the file of `definition` is known."""
+
+
+@dataclass(slots=True)
+class Reading:
+    workspace: Workspace
+    paths: Paths = field(init=False)
+    candidates: list[str] = field(init=False)
+    """The project's YAML files and scripts."""
+    clusters: dict[Place, Cluster] = field(default_factory=dict)
+    partial: set[Place] = field(default_factory=set)
+    joinable: set[Place] = field(default_factory=set)
+    """Clusters that are whole unless another script adds workers."""
+    names: dict[Place, str] = field(default_factory=dict)
+    """The Kubernetes name of each RayCluster."""
+    fleets: list[Fleet] = field(default_factory=list)
+    starts: list[Start] = field(default_factory=list)
+    submissions: list[Table] = field(default_factory=list)
+    runs: list[Run] = field(default_factory=list)
+    deployed: dict[str, Place] = field(default_factory=dict)
+    """Serve configs that a script deploys on a cluster of its own."""
+    runtime_envs: list[Data] = field(default_factory=list)
+    custom_resources: list[Field] = field(default_factory=list)
+    unreadable: list[Unreadable] = field(default_factory=list)
+    followed: set[str] = field(default_factory=set)
+    """Scripts that another script runs."""
+    joiners: set[str] = field(default_factory=set)
+    """Scripts that start workers for a head that they do not start."""
+    _documents: dict[str, tuple[list[Data], Unreadable | None]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        workspace = self.workspace
+        self.paths = Paths(workspace)
+        self.candidates = [p for p in workspace.files if workspace.kind(p) in ("yaml", "shell")]
+
+    def add_cluster(self, cluster: Cluster, whole: bool) -> None:
+        assert cluster.place is not None
+        self.clusters[cluster.place] = cluster
+        if not whole:
+            self.partial.add(cluster.place)
+
+    def data(self, path: str) -> bytes:
+        """A file's bytes, to search for ASCII words before anything is parsed."""
+        try:
+            data = self.workspace.data(path)
+        except UnreadableFile:
+            return b""
+        return data.replace(b"\0", b"") if b"\0" in data[:4] else data  # UTF-16
+
+    def quote(self, place: Place) -> str:
+        return self.workspace.document(place.file).text[place.start : place.end]
+
+    def source(self, path: str) -> Excerpt:
+        return Excerpt.of_file(path, self.workspace.document(path).text)
+
+    def documents(self, path: str) -> tuple[list[Data], Unreadable | None]:
+        from raylint.readers import yaml
+
+        if path not in self._documents:
+            try:
+                self._documents[path] = yaml.read(self.source(path))
+            except UnreadableFile as error:
+                self._documents[path] = [], Unreadable(Place(path, 0, 0), error.reason)
+        return self._documents[path]
+
+    def content(self, data: Data | None) -> Excerpt | None:
+        """A YAML string, ready to be read as a command, as JSON or as more YAML."""
+        from raylint.readers import yaml
+
+        if not isinstance(data, Scalar) or data.value in (None, "") or data.place is None:
+            return None
+        return yaml.content(data, self.workspace.document(data.place.file).text)

@@ -1,0 +1,124 @@
+"""Shell and batch scripts, and the cluster that one builds."""
+
+import os
+from dataclasses import replace
+
+from raylint.apis.clusters.batch import read_job
+from raylint.apis.clusters.commands import Follower
+from raylint.apis.clusters.options import declares_all, flag_amounts, node_type
+from raylint.apis.clusters.reading import Reading, Run
+from raylint.apis.clusters.values import table, text
+from raylint.apis.clusters.wrappers import Whereabouts
+from raylint.model.clusters import Cluster, NodeType
+from raylint.model.data import Scalar
+from raylint.model.definitions import Invocation
+from raylint.model.nodes import MIG_SLICES, Allocation, Start, Stated
+from raylint.model.places import Place
+from raylint.model.requests import CPU, GPU
+
+
+def read_script(reading: Reading, path: str) -> None:
+    source = reading.source(path)
+    job = read_job(source)
+    follower = Follower(reading, job)
+    follower.script(source, Whereabouts(environment=job.variables() if job else {}))
+    starts = record_starts(follower)
+    heads = [start for start in starts if start.head]
+    definition = None
+    if heads:
+        definition = heads[0].place if heads[0].place.file == path else Place(path, 0, 0)
+        nodes = _nodes([*heads, *(start for start in starts if not start.head)])
+        cluster = Cluster(nodes, f"the cluster that {os.path.basename(path)} starts", definition)
+        reading.add_cluster(cluster, _is_whole(follower, starts))
+        if job is None:
+            reading.joinable.add(definition)
+        reading.deployed.update(dict.fromkeys(follower.configs, definition))
+    elif starts:
+        reading.joiners.add(path)
+    # A batch job, or a script that adds a node, does not run on the cluster in its folder.
+    own = definition or (Place(path, 0, 0) if job or starts else None)
+    for invocation in follower.invocations:
+        if (launcher := follower.launcher_files.get(invocation.place)) is not None:
+            reading.runs.append(Run(invocation, Place(launcher, 0, 0), by_file=True))
+        else:
+            cluster_of_job = _allocated_cluster(reading, invocation)
+            reading.runs.append(Run(replace(invocation, cluster=cluster_of_job), own))
+
+
+def record_starts(follower: Follower) -> list[Start]:
+    starts = [started.start for started in follower.started]
+    shared = {other.place for start in starts for other in start.beside}
+    copies = sum(start.copies or 1 for start in starts)
+    for index, start in enumerate(starts):
+        hosts = start.allocation and start.allocation.hosts
+        crowded = start.beside or start.place in shared or start.on_one_host > 1
+        if not crowded and (not hosts or copies <= hosts):
+            starts[index] = replace(start, alone=True)
+    follower.reading.starts += starts
+    for start in starts:
+        follower.reading.custom_resources += table(start.options, "resources").fields
+    return starts
+
+
+def _is_whole(follower: Follower, starts: list[Start]) -> bool:
+    """Whether the script settles how many nodes there are."""
+    if not follower.complete or any(started.context.branch for started in follower.started):
+        return False
+    if sum(start.head for start in starts) > 1 or any(start.copies is None for start in starts):
+        return False
+    if any(start.options.field("autoscaling-config") for start in starts):
+        return False
+    count = sum(start.copies or 0 for start in starts)
+    if follower.job:
+        return follower.job.hosts is not None and count >= follower.job.hosts
+    if count > 1:
+        return True
+    # A lone head that runs nothing, or can run nothing, is waiting for workers.
+    works = flag_amounts(starts[0].options).get(CPU, Stated()).value != 0
+    return works and bool(follower.invocations or follower.configs)
+
+
+def _nodes(starts: list[Start]) -> tuple[NodeType, ...]:
+    nodes: list[NodeType] = []
+    for start in starts:
+        node = _node(start)
+        if nodes and replace(nodes[-1], count=node.count) == node:
+            node = replace(node, count=nodes.pop().count + node.count)
+        nodes.append(node)
+    return tuple(nodes)
+
+
+def _node(start: Start) -> NodeType:
+    amounts = flag_amounts(start.options)
+    allocation, devices = start.allocation, start.devices
+    if GPU not in amounts and start.options.complete:
+        if devices and isinstance(devices.value, Scalar) and not devices.value.value:
+            amounts[GPU] = Stated(0, devices.place)
+        elif not devices and allocation and allocation.gpus.place and not allocation.exclusive:
+            amounts[GPU] = allocation.gpus
+    node = node_type(amounts, declares_all(start.options), detects=True)
+    node = _with_slices(node, allocation)
+    if devices and devices.place and text(devices.value).startswith("MIG-"):
+        node = replace(node, places={**node.places, MIG_SLICES: devices.place})
+    name = "head" if start.head else "worker"
+    return replace(node, count=start.copies or 1, name=name, place=start.place)
+
+
+def _with_slices(node: NodeType, allocation: Allocation | None) -> NodeType:
+    if allocation and allocation.slices and allocation.gpus.place:
+        return replace(node, places={**node.places, MIG_SLICES: allocation.gpus.place})
+    return node
+
+
+def _allocated_cluster(reading: Reading, invocation: Invocation) -> Cluster | None:
+    """The one node that a program in a batch job starts for itself, with the job's GPUs."""
+    allocation = invocation.allocation
+    if not allocation or not invocation.script or allocation.hosts != 1 or allocation.exclusive:
+        return None
+    if not allocation.gpus.place or b"address" in reading.data(invocation.script).lower():
+        return None
+    if table(invocation.environment).field("CUDA_VISIBLE_DEVICES"):
+        return None
+    node = _with_slices(node_type({GPU: allocation.gpus}, closed=False), allocation)
+    name = f"the job in {os.path.basename(allocation.place.file)}"
+    return Cluster((replace(node, place=allocation.place),), name, allocation.place)

@@ -1,0 +1,82 @@
+"""Tells the kinds of YAML documents apart."""
+
+import re
+
+from raylint.apis.clusters.helm import find_values, read_values
+from raylint.apis.clusters.kuberay import is_manifest, read_manifest
+from raylint.apis.clusters.launcher import is_launcher_file, read_launcher_file
+from raylint.apis.clusters.reading import Reading
+from raylint.apis.clusters.serve_configs import applications, read_serve_config
+from raylint.apis.clusters.values import table, tables, text
+from raylint.model.clusters import Cluster
+from raylint.model.data import Table
+from raylint.model.places import Place, Unreadable
+
+_DEFINES_CLUSTER = re.compile(
+    rb"""(?m)^(?:\xef\xbb\xbf)?(?:kind:[ \t]*["']?Ray(?:Cluster|Job|Service)\b"""
+    rb"|available_node_types:|head_start_ray_commands:|additionalWorkerGroups:)"
+    rb"|^[ \t]+rayStartParams:"
+)
+_SERVE_CONFIG = re.compile(rb"(?m)^(?:\xef\xbb\xbf)?applications:")
+_COMMENT = re.compile(rb"(?m)(?:^|[ \t])#.*")
+_CONTROL_LINE = re.compile(rb"(?m)^[ \t]*(?:\{\{|\{%|%\{|<%)|^#@")
+_PLACEHOLDER = re.compile(rb"\{\{|\{%|\$\{|\$\(|<%|^[ \t]*\$\w|@\w+@|%\(\w+\)", re.MULTILINE)
+_RAY_COMMAND = re.compile(rb"""(?<![\w-])ray["',\s-]+(?:start|job)\b""")
+_RUNTIME_ENV_KEYS = ("env_vars", "pip", "uv", "conda", "working_dir", "py_modules")
+
+
+def read_yaml_file(reading: Reading, path: str, is_environment: bool = False) -> None:
+    data = reading.data(path)
+    defines = bool(_DEFINES_CLUSTER.search(data))
+    documents, fault = ([], None) if _is_template(data) else reading.documents(path)
+    is_template = not documents and not fault
+    if fault and _near_placeholder(data, fault.place):
+        is_template, fault = True, None
+    serves = _SERVE_CONFIG.search(data) and b"import_path" in data
+    if fault and (defines or serves or (is_environment and b"env_vars" in data)):
+        reading.unreadable.append(fault)
+    if defines and (fault or is_template):
+        reading.add_cluster(Cluster((), place=Place(path, 0, 0)), whole=False)
+    for document in map(table, documents):
+        parts = (
+            tables(document.get("items")) if text(document.get("kind")) == "List" else [document]
+        )
+        for part in parts:
+            _read_document(reading, part, data, is_environment)
+
+
+def read_named_file(reading: Reading, path: str) -> Unreadable | None:
+    """A file that is said to describe a cluster, so that any fault in it matters."""
+    if _is_template(reading.data(path)):
+        return Unreadable(Place(path, 0, 0), "it is a template; give what it renders to")
+    if not (fault := reading.documents(path)[1]):
+        read_yaml_file(reading, path)
+    return fault
+
+
+def _is_template(data: bytes) -> bool:
+    """Lines that Helm or Jinja keeps or drops can change what any other line means."""
+    return bool(_CONTROL_LINE.search(data)) and b"ConfigMap" not in data
+
+
+def _near_placeholder(data: bytes, place: Place) -> bool:
+    """Whether the fault may come from a placeholder: one stands at or before it."""
+    end = data.find(b"\n", len(data.decode(errors="replace")[: place.end].encode()))
+    return bool(_PLACEHOLDER.search(_COMMENT.sub(b"", data if end < 0 else data[:end])))
+
+
+def _read_document(reading: Reading, document: Table, data: bytes, is_environment: bool) -> None:
+    if is_manifest(document):
+        read_manifest(reading, document)
+    elif is_launcher_file(document):
+        read_launcher_file(reading, document)
+    elif applications(document):
+        read_serve_config(reading, document)
+    elif values := find_values(document):
+        read_values(reading, values, document)
+    elif is_environment and any(map(document.field, _RUNTIME_ENV_KEYS)):
+        reading.runtime_envs.append(document)
+    elif _RAY_COMMAND.search(data):
+        from raylint.apis.clusters.containers import read_other_tool
+
+        read_other_tool(reading, document)

@@ -1,0 +1,29 @@
+"""The command lines of Ray's tools, and the programs that run another command."""
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+START_SWITCHES = _words(
+    "--head --block --no-redirect-output --enable-object-reconstruction --no-monitor "
+    "--ray-debugger-external --disable-usage-stats --enable-resource-isolation -v --verbose"
+)
+"""The flags of `ray start` that take no value."""
+
+OTHER_SWITCHES = _words(
+    "--no-wait -v --verbose --blocking --non-blocking --reload -r --start --stop --tmux --screen "
+    "--no-config-cache --disable-usage-stats"
+)
+"""The same for `ray job submit`, `ray submit`, `ray exec` and `serve`."""
+
+RUN_HERE = _words(
+    "env sudo nohup exec time timeout nice stdbuf taskset numactl setsid command eval uv poetry "
+    "pipenv pdm pixi conda mamba micromamba singularity apptainer shifter"
+)
+"""These run their command once, on this host and with its devices."""
+
+RUN_ELSEWHERE = _words(
+    "docker podman kubectl blaunch mpirun mpiexec jsrun pdsh pbsdsh clush parallel xargs"
+)
+"""These run it in a container, on other hosts, or several times."""

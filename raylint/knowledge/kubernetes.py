@@ -1,0 +1,69 @@
+"""How Kubernetes, KubeRay and Ray's autoscaler read a pod's resources."""
+
+import re
+
+from raylint.model.data import Data, Scalar
+
+NO_LIMIT = 2**31 - 1
+"""KubeRay's default `maxReplicas`."""
+
+READS_REQUESTS_SINCE = 41
+"""Before this, Ray's autoscaler read a container's limits only."""
+
+CHART_WORKER = {
+    "replicas": 1,
+    "minReplicas": 1,
+    "maxReplicas": 5,
+    "resources": {"limits": {"cpu": 1, "memory": "1Gi"}},
+}
+CHART_DEFAULTS = {
+    "head": {"enableInTreeAutoscaling": False, "resources": {"limits": {"cpu": 1}}},
+    "worker": {"groupName": "workergroup", **CHART_WORKER},
+    "additionalWorkerGroups": {
+        "smallGroup": {**CHART_WORKER, "disabled": True, "replicas": 0, "minReplicas": 0}
+    },
+}
+"""What the `ray-cluster` chart merges under a values file."""
+
+MIG_PROFILE = re.compile(r"(?<![0-9])[0-9]g\.[0-9]+gb", re.IGNORECASE)
+MIG_LIMIT = re.compile(r"nvidia\.com/mig-\d+g\.\d+gb")
+MODEL_LABELS = (
+    "cloud.google.com/gke-accelerator",
+    "nvidia.com/gpu.product",
+    "k8s.amazonaws.com/accelerator",
+    "karpenter.k8s.aws/instance-gpu-name",
+)
+OTHER_ACCELERATOR = re.compile(r"/.*(tpu|neuron|gaudi|ascend|npu|atom|rngd)", re.IGNORECASE)
+
+_QUANTITY = re.compile(r"([+-]?(?:\d{1,30}\.?\d{0,30}|\.\d{1,30})(?:[eE][+-]?\d{1,2})?)(\w{0,2})")
+_UNITS: dict[str, float] = {
+    "": 1,
+    **{unit: 1000**power for power, unit in enumerate("kMGTPE", 1)},
+    **{f"{unit}i": 1024**power for power, unit in enumerate("KMGTPE", 1)},
+}
+
+
+def quantity(data: Data | None) -> float | None:
+    """The amount that `2`, `500m` or `8Gi` stands for."""
+    if not isinstance(data, Scalar) or isinstance(data.value, bool):
+        return None
+    found = _QUANTITY.fullmatch(str(data.value))
+    if not found or (found[2] != "m" and found[2] not in _UNITS):
+        return None
+    amount = float(found[1]) / 1000 if found[2] == "m" else float(found[1]) * _UNITS[found[2]]
+    return int(amount) if amount.is_integer() else amount
+
+
+def counts_as_gpu(limit: str) -> bool:
+    """Whether the operator turns this limit into `--num-gpus`. The autoscaler leaves out MIG."""
+    return limit.endswith("gpu") or bool(MIG_LIMIT.fullmatch(limit))
+
+
+def gives_gpu(limit: str) -> bool:
+    """Whether a pod with this limit gets a card, or a share of one, under whatever name."""
+    return "gpu" in limit.lower() or "/mig-" in limit
+
+
+def counts_devices(limit: str) -> bool:
+    """Whether a GPU limit is a number of devices, and not of gigabytes or percent."""
+    return counts_as_gpu(limit) or "/mig-" in limit or limit.endswith("gpu.shared")

@@ -1,0 +1,89 @@
+"""Text that remembers where each part was written, through any layers of quoting."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Iterable
+from itertools import accumulate
+from typing import NamedTuple
+
+from raylint.model.places import Place
+
+HOLE = "\ue000"
+"""Stands for text that is only known at run time."""
+
+
+class Piece(NamedTuple):
+    text: str
+    origin: Place
+    """Character for character when it is as long as the text."""
+    use: Place | None = None
+    """The `$NAME` that brought the text here."""
+
+    def cut(self, start: int, end: int) -> Piece:
+        file, first, last = self.origin
+        if last - first != len(self.text):
+            return Piece(self.text[start:end], self.origin, self.use)
+        return Piece(self.text[start:end], Place(file, first + start, first + end), self.use)
+
+
+class Excerpt:
+    """A file, a YAML string, a shell word, or any of these inside another."""
+
+    __slots__ = ("_starts", "editable", "pieces", "text")
+
+    def __init__(self, pieces: Iterable[Piece], editable: bool = False) -> None:
+        self.pieces = tuple(pieces)
+        """Never empty: empty text has one empty piece."""
+        self.editable = editable
+        """Text can be written into the file here without being quoted again."""
+        self.text = "".join(piece.text for piece in self.pieces)
+        self._starts = [0, *accumulate(len(piece.text) for piece in self.pieces[:-1])]
+
+    @classmethod
+    def of_file(cls, path: str, text: str) -> Excerpt:
+        return cls([Piece(text, Place(path, 0, len(text)))], editable=True)
+
+    @property
+    def file(self) -> str:
+        first = self.pieces[0]
+        return (first.use or first.origin).file
+
+    def cut(self, start: int, end: int) -> list[Piece]:
+        first, last = self._range(start, end)
+        return [self._part(index, start, end) for index in range(first, last + 1)]
+
+    def part(self, start: int, end: int | None = None) -> Excerpt:
+        return Excerpt(self.cut(start, len(self.text) if end is None else end), self.editable)
+
+    def place(self, start: int = 0, end: int | None = None) -> Place:
+        """Where the characters come from: inside the assignment, for a variable's value."""
+        first, last = self._ends(start, end)
+        if first.use != last.use:
+            return self.written(start, end)
+        return _between(first.origin, last.origin)
+
+    def written(self, start: int = 0, end: int | None = None) -> Place:
+        """Where the characters are used: the `$NAME`, for a variable's value."""
+        first, last = self._ends(start, end)
+        return _between(first.use or first.origin, last.use or last.origin)
+
+    def _ends(self, start: int, end: int | None) -> tuple[Piece, Piece]:
+        end = len(self.text) if end is None else end
+        first, last = self._range(start, end)
+        return self._part(first, start, end), self._part(last, start, end)
+
+    def _range(self, start: int, end: int) -> tuple[int, int]:
+        last = bisect_right(self._starts, max(end - 1, 0)) - 1
+        return min(bisect_right(self._starts, start) - 1, last), last
+
+    def _part(self, index: int, start: int, end: int) -> Piece:
+        piece, offset = self.pieces[index], self._starts[index]
+        size = len(piece.text)
+        return piece.cut(min(max(start - offset, 0), size), min(max(end - offset, 0), size))
+
+
+def _between(first: Place, last: Place) -> Place:
+    if first.file != last.file or last.end < first.start:
+        return first
+    return Place(first.file, first.start, last.end)
