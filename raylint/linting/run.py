@@ -74,7 +74,8 @@ class Run:
     @cached_property
     def results(self) -> list[Result]:
         """What has a place in the named paths and is in no baseline, by file and position."""
-        return [result for result in self.named_results if result.record not in self.accepted]
+        accepted = self.accepted
+        return [result for result in self.named_results if result.record not in accepted]
 
     @cached_property
     def named_results(self) -> list[Result]:

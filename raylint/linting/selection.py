@@ -14,8 +14,8 @@ def is_selected(code: str, path: str, settings: Settings) -> bool:
     if selected <= _longest(code, settings.ignore):
         return False
     return not any(
-        code.startswith(rules) and patterns.verdict(path)
-        for patterns, rules in settings.per_file_ignores
+        code.startswith(rules) and files.cover(path) != inverted
+        for files, inverted, rules in settings.per_file_ignores
     )
 
 

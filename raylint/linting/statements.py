@@ -52,7 +52,7 @@ class Layout:
         return Extent(start, self.statements[index].end)
 
     def essence(self, statement: Extent) -> str:
-        """A statement without what a formatter changes."""
+        """A statement without what a formatter changes, and a decorated header up to its name."""
         pieces, position = [], statement.start
         first = bisect_right(self.comments, statement.start - 1, key=lambda extent: extent.start)
         for comment in () if self._is_comment(statement) else self.comments[first:]:
@@ -62,6 +62,8 @@ class Layout:
             position = comment.end
         text = " ".join([*pieces, self.text[position : statement.end]])
         text = " ".join(re.sub(r"\\[\r\n]", " ", text).replace("'", '"').split())
+        if text.startswith("@") and (header := re.search(r" (def|class) \w+", text)):
+            text = text[: header.end()]
         return re.sub(r",(?=[)\]}])", "", re.sub(r" (?!\w)|(?<!\w) ", "", text))
 
     def _is_comment(self, statement: Extent) -> bool:

@@ -50,11 +50,13 @@ class Suppressions:
 
     def silences(self, finding: Finding) -> bool:
         """A comment at any of a finding's places counts: the user may own only that one."""
+        primary = finding.at.place
         matching = {
             item
-            for place in (finding.at.place, *(label.place for label in finding.related))
+            for place in (primary, *(label.place for label in finding.related))
             for directive in self.directives(place.file)
             if directive.reach.start <= place.start < directive.reach.end
+            or primary.contains(directive.place)
             for item in directive.items
             if item.code == finding.code
         }

@@ -42,6 +42,11 @@ class Walk:
     def add_siblings(self, folder: str) -> None:
         self._visit(folder, ())
 
+    def filled_folders(self) -> frozenset[str]:
+        """The root, and the folders with a file somewhere below them."""
+        folders = {self.root, *map(os.path.dirname, self.files)}
+        return frozenset(parent for folder in folders for parent in upward(folder, self.root))
+
     def distinct_files(self, named: Collection[str] = ()) -> set[str]:
         """The files and the named ones, without links to a file that is there already."""
         real_root = os.path.realpath(self.root)
@@ -108,8 +113,7 @@ class Walk:
             lines = decoded(self._disk.content(os.path.join(folder, name))).split("\n")
         except OSError:
             return ()
-        patterns = tuple(line for line in lines if line.strip() and not line.startswith("#"))
-        return (Patterns(folder, patterns),)
+        return (Patterns(folder, tuple(lines)),)
 
     def would_reach(self, path: str) -> bool:
         """Whether the walk would have found this file, had it been saved."""

@@ -1,17 +1,19 @@
-"""Patterns for paths, in the syntax of `.gitignore`."""
+"""Patterns for paths, in the syntax of `.gitignore`.
+
+pathspec judges whole paths, and so drops folders that git enters, as under `*` with `!*/`.
+Here, as in git, a pattern is about one file or folder, and the caller goes down step by step.
+"""
 
 from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase, translate
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from raylint.project.paths import is_within
-
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
+from raylint.project.paths import is_within, upward
 
 
 class Patterns(NamedTuple):
@@ -26,35 +28,68 @@ class Patterns(NamedTuple):
 
     def verdict(self, path: str, is_folder: bool = False) -> bool | None:
         """True when the path matches, False when a `!` pattern takes it back, else None."""
-        if not self.lines or path == self.folder:
+        if not self.lines:
+            return None
+        rules, any_last_name = _compiled(self.lines)
+        name = os.path.basename(path)
+        if not any_last_name.match(name):
             return None
         inside = is_within(path, self.folder)
-        relative = path[len(self.folder) :].lstrip(os.sep) if inside else os.path.basename(path)
-        return _compiled(self.lines).check_file(relative + "/" * is_folder).include
+        names = path[len(self.folder) :].lstrip(os.sep).split(os.sep) if inside else [name]
+        for rule in reversed(rules):
+            if (is_folder or not rule.only_folders) and _matches(rule.steps, names):
+                return not rule.negated
+        return None
+
+    def cover(self, file: str) -> bool:
+        """Whether the file matches, or a folder that it is in."""
+        inside = is_within(file, self.folder)
+        paths = upward(file, self.folder)[:-1] if inside else [file]
+        return any(self.verdict(path, path != file) for path in paths)
+
+
+class _Rule(NamedTuple):
+    steps: tuple[str, ...]
+    """For `fnmatch`, one for each name in a path; `**` stands for any number of names."""
+    negated: bool
+    only_folders: bool
 
 
 def _anchored(folder: str, pattern: str) -> str:
     if is_within(pattern, folder) and folder != os.path.dirname(folder):
         pattern = "." + pattern[len(folder) :]
-    return pattern.replace(os.sep, "/")[1:] if pattern[:2] in ("./", f".{os.sep}") else pattern
+    pattern = pattern.replace(os.sep, "/")
+    return pattern[1:] if pattern.startswith("./") else pattern
 
 
 @cache
-def _compiled(lines: tuple[str, ...]) -> GitIgnoreSpec:
-    from pathspec import GitIgnoreSpec
-
-    try:
-        return GitIgnoreSpec.from_lines(lines)
-    except (ValueError, re.error):
-        # As in git, a malformed pattern matches nothing.
-        return GitIgnoreSpec.from_lines(filter(_is_well_formed, lines))
+def _compiled(lines: tuple[str, ...]) -> tuple[list[_Rule], re.Pattern[str]]:
+    rules = [rule for line in lines if (rule := _rule(line))]
+    return rules, re.compile("|".join(translate(rule.steps[-1]) for rule in rules))
 
 
-def _is_well_formed(line: str) -> bool:
-    from pathspec import GitIgnoreSpec
+def _rule(line: str) -> _Rule | None:
+    text = line.rstrip(" ")
+    if text.endswith("\\") and text != line:
+        text += " "
+    negated, only_folders = text.startswith("!"), text.endswith("/")
+    text = text.removeprefix("!").removesuffix("/")
+    if not text or line.startswith("#"):
+        return None
+    text = re.sub(r"\\([*?\[])|\\(.)", lambda m: m[2] or f"[{m[1]}]", text.replace("[^", "[!"))
+    steps = text.removeprefix("/").split("/") if "/" in text else ["**", text]
+    if steps[-1] == "**":  # What is inside a folder, and not the folder itself.
+        steps.append("*")
+    return _Rule(tuple(steps), negated, only_folders)
 
-    try:
-        GitIgnoreSpec.from_lines([line])
-    except (ValueError, re.error):
+
+def _matches(steps: Sequence[str], names: Sequence[str]) -> bool:
+    if not fnmatchcase(names[-1], steps[-1]):
         return False
-    return True
+    reached = {0}
+    for step in steps:
+        if step == "**" and reached:
+            reached = set(range(min(reached), len(names) + 1))
+        else:
+            reached = {n + 1 for n in reached if n < len(names) and fnmatchcase(names[n], step)}
+    return len(names) in reached

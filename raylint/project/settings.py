@@ -9,9 +9,17 @@ from raylint.errors import RaylintError, did_you_mean
 from raylint.knowledge.catalogue import RULES, code_of
 from raylint.project.patterns import Patterns
 
+# `reports` lies in a higher layer. A test holds this to its list.
 OUTPUT_FORMATS = ("full", "concise", "json", "github", "gitlab", "junit", "sarif")
 FAIL_LEVELS = ("error", "warning")
 COLOR_CHOICES = ("auto", "always", "never")
+
+
+class FileIgnore(NamedTuple):
+    files: Patterns
+    inverted: bool
+    """A leading `!` means every other file, as in ruff."""
+    rules: tuple[str, ...]
 
 
 class Settings(NamedTuple):
@@ -19,7 +27,7 @@ class Settings(NamedTuple):
 
     select: tuple[str, ...] = ("RAY",)
     ignore: tuple[str, ...] = ()
-    per_file_ignores: tuple[tuple[Patterns, tuple[str, ...]], ...] = ()
+    per_file_ignores: tuple[FileIgnore, ...] = ()
     notes: bool = False
     fail_on: str = "warning"
     baseline: str | None = None
@@ -145,8 +153,7 @@ def _per_file_ignores(value: object, origin: Origin) -> object:
     if any(isinstance(rules, dict) for rules in value.values()):
         raise _BadValue('needs its patterns in quotes, such as "train.py" = ["RAY103"]')
     return tuple(
-        # A leading `!` means every other file, as in ruff.
-        (_patterns(["*", key] if key[:1] == "!" else key, origin), _rules(rules, origin))
+        FileIgnore(_patterns(key.removeprefix("!"), origin), key[:1] == "!", _rules(rules, origin))
         for key, rules in value.items()
     )
 

@@ -30,7 +30,7 @@ class Target(NamedTuple):
 class Survey(NamedTuple):
     workspace: Workspace
     folders: frozenset[str]
-    """Those that were walked."""
+    """Those with a file somewhere below them."""
     additions: tuple[str, ...]
     """Named paths that the walk of the project would have left out."""
     failures: dict[str, str]
@@ -53,11 +53,9 @@ def survey(
         walk.add_siblings(scope.root)
     lone = scope.lone
     additions = []
-    for folder in sorted(scope.folders):
-        if folder not in walk.folders and not force_exclude:
-            additions.append(folder)
-            walk.add_tree(folder)
-    walked = frozenset(walk.folders)
+    for folder in () if force_exclude else sorted(set(scope.folders) - walk.filled_folders()):
+        additions.append(folder)
+        walk.add_tree(folder)
     files = walk.distinct_files()
     for path in sorted(set(scope.files) - files):
         if not _is_source(path, disk, overlays):
@@ -69,7 +67,7 @@ def survey(
             walk.add_siblings(folder)
             lone = True
     if additions:
-        files = walk.distinct_files(set(additions) - walked)
+        files = walk.distinct_files(set(additions).intersection(scope.files))
     versions = RayVersions(walk, scope.top, configuration, disk)
     targets = {}
     for folder in sorted({scope.root, *map(os.path.dirname, files)}):
@@ -77,7 +75,7 @@ def survey(
         targets[folder] = Target(versions.of_folder(folder), settings.cluster, settings.node)
     return Survey(
         Workspace(scope.root, files, lone=lone, overlays=overlays, disk=disk),
-        walked,
+        walk.filled_folders(),
         tuple(additions),
         walk.failures,
         targets,

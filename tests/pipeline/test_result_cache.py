@@ -1,0 +1,164 @@
+import os
+import shutil
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from sample_project import ERROR, FIXED, LAUNCHER, WARNING, WORKER, task
+
+from raylint.project.cache import FOLDER, Store
+
+CLUSTER = '{"nodes": [{"resources": {"CPU": 4, "GPU": %d}}]}'
+FILES = {
+    "a.py": WARNING,
+    "worker.py": "from amounts import GPUS\n" + WORKER.replace("num_gpus=1", "num_gpus=GPUS"),
+    "amounts.py": "GPUS = 1\n",
+    "main.py": LAUNCHER,
+    "idle.py": WORKER.replace("train", "unlaunched").replace("num_gpus=1", "num_gpus=0"),
+    "util.py": "def add(a, b):\n    return a + b\n",
+    "deploy.yaml": "name: demo\n",
+    "nodes.json": CLUSTER % 1,
+    "raylint.toml": 'cluster = "nodes.json"\n',
+}
+
+
+def entries(project):
+    return [path for path in (project.root / FOLDER).iterdir() if len(path.name) == 32]
+
+
+def modules_loaded_by(project, *words):
+    lines = project.spawn(*words, python=["-X", "importtime"]).err.splitlines()
+    return {line.rpartition("|")[2].strip() for line in lines if line.startswith("import time")}
+
+
+@pytest.fixture
+def warm(project):
+    project.write(FILES)
+    project.run("-v")
+    project.settle()
+    project.run("-v")
+    return project
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"a.py": FIXED},
+        {"amounts.py": "GPUS = 0\n"},
+        {"amounts.py": None},
+        {"util.py": ERROR},
+        {"util.py": "from idle import unlaunched\nREGISTRY.add(unlaunched)\n"},
+        {"util.py": "x = 1  # noqa: RAY101\n"},
+        {"deep/new.py": ERROR},
+        {"requirements.txt": "ray==2.9.3"},
+        {"deploy.yaml": "rayVersion: 2.9.3\n"},
+        {"nodes.json": CLUSTER % 0},
+        {"raylint.toml": 'ignore = ["RAY201"]\n'},
+        {".gitignore": "a.py\n"},
+        {".git/info/exclude": "a.py\n"},
+    ],
+    ids=lambda change: next(iter(change)),
+)
+def test_every_change_is_seen(warm, change):
+    before = warm.run("-v")
+    ((name, text),) = change.items()
+    if text is None:
+        (warm.root / name).unlink()
+    else:
+        warm.write(change)
+    assert before != warm.run("-v") == warm.run("-v", "--no-cache")
+
+
+def test_an_edit_that_keeps_the_size_and_the_time_is_seen(warm):
+    status = (warm.root / "amounts.py").stat()
+    warm.write({"amounts.py": "GPUS = 0\n"})
+    os.utime(warm.root / "amounts.py", ns=(status.st_atime_ns, status.st_mtime_ns))
+    assert "RAY101" in warm.run("-v").out
+
+
+def test_options_and_named_paths_are_not_mixed_up(warm, monkeypatch):
+    warm.write({".gitignore": "out\n", "out/b.py": ERROR})
+    for words in ([], ["out"], ["--node", "CPU=1"], ["--exclude", "a.py"], ["util.py"], []):
+        assert warm.run(*words) == warm.run(*words, "--no-cache")
+    monkeypatch.chdir(warm.root / "out")
+    assert warm.found("..") == warm.found("..", "--no-cache")
+
+
+def test_cached_uncached_parallel_and_serial_runs_print_the_same(project):
+    padding = "".join(f"def helper_{n}(x):\n    return [x, {n}]\n" for n in range(150))
+    project.write({**FILES, **{f"jobs/j{n}.py": padding + task(f"job{n}") for n in range(24)}})
+    serial = project.spawn("--no-cache", RAYLINT_JOBS="1")
+    assert serial.out.count("warning[RAY201]") == 25
+    assert project.spawn("--no-cache", RAYLINT_JOBS="4") == serial
+    with ThreadPoolExecutor(3) as pool:
+        assert list(pool.map(lambda _: project.spawn(), range(3))) == [serial] * 3
+    assert [project.spawn(), project.spawn()] == [serial] * 2
+
+
+def test_warm_runs_load_next_to_nothing(warm):
+    warm.spawn()
+    assert not {"argparse", "json", "raylint.linting"} & modules_loaded_by(warm)
+    warm.write({"util.py": "def add(a, b):\n    return b + a\n"})
+    loaded = modules_loaded_by(warm, "check", "--force-exclude", "util.py")
+    assert "raylint.linting" in loaded
+    assert not {"libcst", "dataclasses", "pathspec", "yaml", "raylint.analysis"} & loaded
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda path: path.write_bytes(b""),
+        lambda path: path.write_bytes(path.read_bytes().replace(b"RAY201", b"RAY202")),
+        lambda path: (path.unlink(), path.mkdir()),
+        lambda path: (path.unlink(), os.mkfifo(path)),
+    ],
+)
+def test_damage_is_harmless(warm, damage):
+    expected = warm.run("-v")
+    for path in entries(warm):
+        damage(path)
+    assert warm.run("-v") == expected
+
+
+def test_a_cache_that_cannot_be_written_is_harmless(project):
+    assert project.write({"a.py": WARNING, FOLDER: "a file"}).found() == ["a.py RAY201"]
+
+
+def test_a_shipped_cache_is_not_read(tmp_path):
+    Store(str(tmp_path / "made")).put("outcome", "nothing to report")
+    shutil.copytree(tmp_path / "made", tmp_path / "cloned")
+    assert Store(str(tmp_path / "made")).get("outcome") == "nothing to report"
+    assert Store(str(tmp_path / "cloned")).get("outcome") is None
+
+
+def test_a_shipped_link_is_not_followed(project, tmp_path):
+    (tmp_path / "elsewhere").mkdir()
+    (project.root / FOLDER).symlink_to(tmp_path / "elsewhere")
+    assert project.write({"a.py": WARNING}).found() == ["a.py RAY201"]
+    assert list((tmp_path / "elsewhere").iterdir()) == []
+
+
+def test_git_ignores_it(warm):
+    subprocess.run(["git", "init", "-q"], check=True)
+    assert entries(warm)
+    assert FOLDER not in subprocess.check_output(["git", "status", "--short"], text=True)
+
+
+def test_it_can_be_turned_off_or_moved(project, tmp_path, monkeypatch):
+    project.write({"a.py": WARNING}).run("--no-cache")
+    monkeypatch.setenv("RAYLINT_CACHE_DIR", str(tmp_path / "caches"))
+    project.run()
+    assert not (project.root / FOLDER).exists()
+    assert list((tmp_path / "caches").glob("*/CACHEDIR.TAG"))
+
+
+def test_pruning_keeps_the_latest_entries_and_other_files(tmp_path):
+    store = Store(str(tmp_path))
+    for number in range(9):
+        store.put(str(number), "text")
+    for path in tmp_path.glob("?" * 32):
+        os.utime(path, (1, 1))
+    store.put("latest", "text")
+    store.prune(keep=1)
+    assert store.get("latest") == "text"
+    assert len(list(tmp_path.iterdir())) == 3
