@@ -1,0 +1,151 @@
+"""`raylint probe`."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import re
+import sys
+from functools import partial
+from typing import TYPE_CHECKING
+
+from raylint.cli.options import add_project_arguments, add_switch, open_run
+from raylint.cli.streams import is_terminal, is_unicode, wants_color, write
+from raylint.errors import RaylintError
+from raylint.project.settings import FAIL_LEVELS
+
+if TYPE_CHECKING:
+    from raylint.linting import Run
+    from raylint.model.clusters import Cluster
+
+DEFAULT_TIMEOUT = 300
+_LONGEST_TIMEOUT = 7 * 24 * 3600
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("the live cluster").add_argument
+    add(
+        "--address",
+        help="HOST:6379, ray://HOST:10001 or http://HOST:8265 "
+        "(default: RAY_ADDRESS, else the local cluster, else a temporary Ray)",
+    )
+    add("--runtime-env", metavar="FILE", help="try the GPUs in this job environment (YAML or JSON)")
+    add("--quick", action="store_true", help="skip the frameworks")
+    add("--scale-up", action="store_true", help="let the autoscaler start nodes that are needed")
+    add("--require-gpus", type=_count, metavar="N", help="exit with 1 unless N free GPUs work")
+    add(
+        "--timeout",
+        type=_seconds,
+        default=DEFAULT_TIMEOUT,
+        metavar="SECONDS",
+        help=f"for the whole run (default: {DEFAULT_TIMEOUT})",
+    )
+
+    group = parser.add_argument_group("results")
+    add = group.add_argument
+    add("--output-format", choices=("full", "json"), default="full", help="(default: full)")
+    add("--save", metavar="FILE", help="write a snapshot that `raylint --cluster FILE` reads")
+    add("--select", action="append", metavar="RULES", help="only these codes, prefixes or names")
+    add("--ignore", action="append", metavar="RULES", help="not these")
+    add_switch(group, "--notes", "also show what is often, but not surely, a mistake")
+    add("--fail-on", choices=FAIL_LEVELS, help="the least that exits with 1 (default: warning)")
+
+    add_project_arguments(parser)
+    for action in parser._actions:
+        if action.dest == "paths":
+            action.help = "scripts whose requests to try with stand-ins (default: none)"
+        elif action.dest in ("cluster", "node", "ray_version"):
+            action.help = argparse.SUPPRESS
+
+
+def _count(text: str) -> int:
+    if not re.fullmatch(r"[0-9]{1,9}", text):
+        raise argparse.ArgumentTypeError(f"must be a whole number, not {text!r}")
+    return int(text)
+
+
+def _seconds(text: str) -> float:
+    if not re.fullmatch(r"[0-9]*\.?[0-9]+", text) or not 0 < float(text) <= _LONGEST_TIMEOUT:
+        raise argparse.ArgumentTypeError(f"must be seconds, above 0 and up to a week, not {text!r}")
+    return float(text)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from raylint.linting.selection import fails
+    from raylint.probe.probing import Probe, Request
+    from raylint.probe.progress import Progress
+    from raylint.probe.report import report, summary
+    from raylint.probe.runtime_env import read_runtime_env
+    from raylint.probe.snapshot import snapshot
+    from raylint.probe.target import choose_target
+    from raylint.reports import Context
+    from raylint.reports.json import dumped
+
+    if arguments.cluster or arguments.node:
+        raise RaylintError("--cluster and --node describe a cluster; `probe` takes --address")
+    own = {"notes": arguments.notes, "fail_on": arguments.fail_on}
+    unopened = open_run(arguments, **own)
+    settings = unopened.settings
+    if arguments.save is not None:
+        _check_writable(arguments.save)
+
+    def open_scripts(cluster: Cluster) -> Run:
+        live = re.match(r"\d+\.\d+", cluster.ray_version or "")
+        version = arguments.ray_version or (live and live[0])
+        return open_run(arguments, cluster, ray_version=version, **own)
+
+    request = Request(
+        choose_target(arguments.address),
+        arguments.timeout,
+        arguments.quick,
+        arguments.scale_up,
+        arguments.require_gpus,
+        {} if arguments.runtime_env is None else read_runtime_env(arguments.runtime_env),
+        open_scripts if arguments.paths else None,
+    )
+    say = partial(write, sys.stderr)
+    progress = Progress(
+        (lambda _: None) if settings.quiet else say, terminal=is_terminal(sys.stderr)
+    )
+    probe = Probe(request, settings, progress)
+    probe.carry_out()
+
+    outcome = probe.outcome
+    if arguments.output_format == "json":
+        write(sys.stdout, dumped(snapshot(outcome)))
+    else:
+        color, unicode = wants_color(sys.stdout, settings.color), is_unicode(sys.stdout)
+        write(sys.stdout, report(outcome, Context((probe.run or unopened).line, color, unicode)))
+    if arguments.save is not None:
+        _save(arguments.save, dumped(snapshot(outcome)))
+    if not settings.quiet:
+        say(f"\n{summary(outcome, quick=arguments.quick)}\n")
+    if probe.run:
+        from raylint.cli.summary import Summary
+
+        say(
+            Summary(wants_color(sys.stderr, settings.color), is_unicode(sys.stderr)).text(probe.run)
+        )
+    if outcome.lacks_gpus:
+        say(
+            f"Too few GPUs: --require-gpus is {arguments.require_gpus}, "
+            f"and {outcome.working_gpus} of {outcome.offered_gpus} are free and work.\n"
+        )
+    return int(outcome.lacks_gpus or any(fails(each, settings) for each in outcome.severities))
+
+
+def _check_writable(path: str) -> None:
+    """Before the probe, which may take minutes."""
+    folder = os.path.dirname(os.path.abspath(path))
+    if not path or os.path.isdir(path) or not os.path.isdir(folder):
+        raise RaylintError(f"cannot save to `{path}`: name a file in a folder that exists")
+    if path.endswith((".py", ".ipynb")):
+        raise RaylintError(f"--save would overwrite {path}: name a .json file, then the scripts")
+
+
+def _save(path: str, text: str) -> None:
+    try:
+        with open(path, "w") as file:
+            file.write(text)
+    except OSError as error:
+        raise RaylintError(f"cannot save to {path}: {error.strerror}") from None

@@ -1,0 +1,143 @@
+"""Probing through the Jobs API: each order is a job, which brings the probe's source along."""
+
+import base64
+import contextlib
+import hashlib
+import json
+import os
+import secrets
+import threading
+import time
+import zlib
+from collections.abc import Callable, Mapping
+from importlib.resources import files
+from typing import Any
+
+from raylint.errors import RaylintError
+from raylint.probe.dashboard import Dashboard, Rejected
+from raylint.probe.remote.inspection import tidy
+from raylint.probe.runtime_env import packed, split_uploads
+from raylint.probe.target import Target
+
+_PARCEL = "RAYLINT_PROBE"
+_MARKER = "raylint-event "
+_PACKAGE = "raylint.probe.remote"
+_MODULES = ("inspection", "worker", "guest", "survey", "stand_ins", "orders")
+_ENDED = ("SUCCEEDED", "FAILED", "STOPPED")
+_REMOVAL_SECONDS = 20
+
+_ENTRYPOINT = (
+    'exec "$(command -v python || command -v python3)" -c "import base64, json, os, zlib; '
+    f"parcel = json.loads(zlib.decompress(base64.b64decode(os.environ.pop('{_PARCEL}')))); "
+    "exec(parcel['loader'])\""
+)
+_LOADER = f"""
+import sys, types
+# The job's folder is the user's `working_dir`, whose files must not stand in for Ray's.
+sys.path[:] = [entry for entry in sys.path if entry]
+for name, source in parcel["modules"]:
+    module = sys.modules[name] = types.ModuleType(name)
+    exec(compile(source, name, "exec"), vars(module))
+module.run_as_job(parcel["order"], "{_PARCEL}", "{_MARKER}")
+"""
+
+
+class Jobs:
+    def __init__(self, target: Target, runtime_env: Mapping[str, Any]) -> None:
+        self._target = target
+        self._uploads, self._runtime_env = split_uploads(runtime_env)
+        self._job: str | None = None
+        # Held while a job is submitted or removed, so that leaving never misses one.
+        self._changing = threading.RLock()
+
+    def connect(self) -> None:
+        self._dashboard = Dashboard(self._target)
+        self._dashboard.greet()
+        excludes = self._uploads.pop("excludes", [])
+        if folder := self._uploads.get("working_dir"):
+            self._uploads["working_dir"] = self._upload(folder, excludes, with_name=False)
+        if modules := self._uploads.get("py_modules"):
+            self._uploads["py_modules"] = [
+                self._upload(m, excludes, with_name=True) for m in modules
+            ]
+
+    def _upload(self, path: str, excludes: list[str], *, with_name: bool) -> str:
+        if "://" in path:
+            return path
+        content = packed(path, excludes, with_name=with_name)
+        name = f"_ray_pkg_{hashlib.sha256(content).hexdigest()[:16]}.zip"
+        name = os.path.basename(path) if path.endswith(".whl") else name
+        self._dashboard.ask("PUT", f"/api/packages/gcs/{name}", content, seconds=300)
+        return f"gcs://{name}"
+
+    def carry_out(self, order: dict[str, Any], send: Callable[..., None]) -> None:
+        parcel = _parcel({**order, "runtime_env": self._runtime_env})
+        try:
+            with self._changing:
+                self._job = f"raylint-probe-{secrets.token_hex(6)}"
+                submission = {
+                    "entrypoint": _ENTRYPOINT,
+                    "submission_id": self._job,
+                    "runtime_env": {**self._uploads, "env_vars": {_PARCEL: parcel}},
+                }
+                self._dashboard.ask("POST", "/api/jobs/", submission)
+            self._follow(f"/api/jobs/{self._job}", send)
+        finally:
+            self._remove()
+
+    def _follow(self, job: str, send: Callable[..., None]) -> None:
+        seen = 0
+        while True:
+            state = self._dashboard.ask("GET", job)
+            log = ""
+            if state.get("status") != "PENDING":
+                with contextlib.suppress(Rejected):
+                    log = self._dashboard.ask("GET", f"{job}/logs").get("logs", "")
+            whole_lines = log.split("\n")[:-1]
+            events = [line for line in whole_lines if line.startswith(_MARKER)]
+            for line in events[seen:]:
+                event = json.loads(line.removeprefix(_MARKER))
+                if event["event"] == "finished":
+                    return
+                if event["event"] == "error":
+                    raise RaylintError(event["message"])
+                send(**event)
+            seen = max(seen, len(events))
+            if state.get("status") in _ENDED:
+                last = str(state.get("message") or log).strip().rpartition("\n")[2]
+                if "No module named 'ray'" in last:
+                    last = "the `python` on the head's PATH has no Ray"
+                raise RaylintError(f"the probe's job failed: {tidy(last)}")
+            time.sleep(0.25)
+
+    def _remove(self) -> None:
+        with self._changing:
+            deadline = time.monotonic() + _REMOVAL_SECONDS
+            while self._job and time.monotonic() < deadline:
+                job = f"/api/jobs/{self._job}"
+                try:
+                    if self._dashboard.ask("GET", job).get("status") in _ENDED:
+                        self._dashboard.ask("DELETE", job)
+                        break
+                    self._dashboard.ask("POST", f"{job}/stop")
+                except Rejected as rejected:
+                    if rejected.status == 404:
+                        break
+                except RaylintError:
+                    break
+                time.sleep(0.1)
+            self._job = None
+
+    def leave(self) -> None:
+        self._changing.acquire()  # For good: no job may follow.
+        self._remove()
+
+
+def _parcel(order: Mapping[str, Any]) -> str:
+    modules = [("raylint", ""), ("raylint.probe", ""), (_PACKAGE, "")]
+    modules += [
+        (f"{_PACKAGE}.{name}", files(_PACKAGE).joinpath(f"{name}.py").read_text("utf-8"))
+        for name in _MODULES
+    ]
+    parcel = json.dumps({"loader": _LOADER, "modules": modules, "order": order})
+    return base64.b64encode(zlib.compress(parcel.encode())).decode()
