@@ -61,5 +61,6 @@ def check(folder: Path, *options: str) -> list[dict]:
     return json.loads(stdout.buffer.getvalue())
 
 
-def fix(folder: Path, *options: str) -> None:
-    check(folder, "--fix", "--unsafe-fixes", *options)
+def fix(folder: Path, *options: str) -> list[dict]:
+    """Apply every fix, and return what is left."""
+    return check(folder, "--fix", "--unsafe-fixes", *options)

@@ -91,9 +91,9 @@ def observe(path, with_controls):
     controls, previous = 0, None
     while True:
         state = read_state(gcs)
-        if (state["blocked"], state["free"].get("CPU"), state["free"].get("GPU")) != previous:
-            controls = 0
-        previous = (state["blocked"], state["free"].get("CPU"), state["free"].get("GPU"))
+        current = (state["blocked"], state["free"].get("CPU"), state["free"].get("GPU"))
+        if current != previous:
+            controls, previous = 0, current
         with open(path, "a") as log:
             print(json.dumps(state | {"controls": controls}), file=log)
         if with_controls and state["blocked"]:
@@ -119,6 +119,7 @@ def main():
     sys.path[0] = os.getcwd()
     status = 0
     try:
+        exec(settings["prelude"])
         runpy.run_path("main.py", run_name="__main__")
     except BaseException:
         traceback.print_exc()

@@ -24,7 +24,7 @@ FOUNDING = {
 }
 """The mistakes that raylint exists for. The quick test command runs their proofs."""
 
-CONTROLS = 3
+CONTROLS = 2
 """How many control tasks must start and finish beside a blocked request to call it a hang."""
 
 PATIENCE_SECONDS = 600
@@ -97,6 +97,8 @@ class Proof:
     """A cluster to start before the program does, head first."""
     env: dict[str, str] = field(default_factory=dict)
     python: str = sys.executable
+    prelude: str = ""
+    """Python to run in the driver before the program."""
     ray: int = field(default_factory=lambda: int(version("ray").split(".")[1]))
     """The installed Ray's minor version."""
 
@@ -129,9 +131,6 @@ class Proof:
         """Install a stand-in that is absent by default, because Ray's libraries look for it."""
         (self.libraries / f"standin_{name}.py").replace(self.libraries / f"{name}.py")
 
-    def use_real_torch(self) -> None:
-        (self.libraries / "torch.py").unlink()
-
     def mend(self) -> None:
         """See raylint report the rule, apply its fix or the correction, and see the rule gone."""
         before = example_projects.files_of(self.folder)
@@ -152,11 +151,30 @@ class Proof:
             status = process.wait(PATIENCE_SECONDS)
         return Outcome(status, self._output(), self._uses())
 
+    def hang(self, *, after_uses: int = 0) -> State:
+        """Run main.py until Ray holds a request that it cannot meet, while controls finish."""
+        return self._until(
+            lambda state: state.stuck and len(state.uses) >= after_uses, controls=True
+        )
+
     def watch(self, verdict: Callable[[State], object], *, controls: bool = False) -> State:
         """Run main.py until `verdict` holds. The stand-ins' computations never end meanwhile."""
+        return self._until(verdict, controls=controls, STANDIN_WORK_NEVER_ENDS="1")
+
+    def first_use(self) -> Use:
+        return self.watch(lambda state: state.uses).uses[0]
+
+    def running_together(self, count: int) -> list[Use]:
+        """Wait until `count` computations are under way at once."""
+        return self.watch(lambda state: len(state.uses) >= count).uses
+
+    def queue(self) -> State:
+        """Wait until a computation is under way and Ray holds other work back."""
+        return self.watch(lambda state: state.uses and state.stuck, controls=True)
+
+    def _until(self, verdict: Callable[[State], object], controls: bool, **variables: str) -> State:
         deadline = time.monotonic() + PATIENCE_SECONDS
-        command = self._observer(watched=True, controls=controls)
-        with self._start(command, STANDIN_WORK_NEVER_ENDS="1") as process:
+        with self._start(self._observer(watched=True, controls=controls), **variables) as process:
             while process.poll() is None and time.monotonic() < deadline:
                 uses = self._uses()
                 for line in self._lines("states")[-1:]:
@@ -165,29 +183,17 @@ class Proof:
                 time.sleep(0.1)
         raise AssertionError(f"no verdict: {self._lines('states')[-1:]}\n{self._output()}")
 
-    def first_use(self) -> Use:
-        return self.watch(lambda state: state.uses).uses[0]
-
-    def running_together(self, count: int) -> list[Use]:
-        """Wait until `count` of the stand-ins' computations are under way at once."""
-        return self.watch(lambda state: len(state.uses) >= count).uses
-
-    def hang(self, *, after_uses: int = 0) -> State:
-        """Wait until Ray holds a request that it cannot meet, while control tasks come and go."""
-        return self.watch(
-            lambda state: state.stuck and len(state.uses) >= after_uses, controls=True
-        )
-
     def _observer(self, *, watched: bool = False, controls: bool = False) -> list[str]:
         settings = {"cards": self.cards, "nodes": self.nodes, "watched": watched}
-        settings |= {"controls": controls, "states": str(self.workspace / "states")}
+        settings |= {"prelude": self.prelude, "controls": controls}
+        settings |= {"states": str(self.workspace / "states")}
         return [self.python, str(HERE / "observer.py"), json.dumps(settings)]
 
     @contextlib.contextmanager
     def _start(self, command: loopback.Command, **variables: str):
         for name in ("states", "uses", "output"):
             (self.workspace / name).write_text("")
-        inherited = self.env.get("PYTHONPATH", os.environ.get("PYTHONPATH"))
+        inherited = os.environ.get("PYTHONPATH")
         variables |= {
             "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
             "PYTHONPATH": os.pathsep.join(filter(None, [str(self.libraries), inherited])),

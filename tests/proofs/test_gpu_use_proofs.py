@@ -1,7 +1,7 @@
 """RAY1xx: GPU use and reservation disagree."""
 
-import sys
 import sysconfig
+import venv
 import zipfile
 
 
@@ -25,7 +25,7 @@ def test_ray102_the_list_of_ids_is_empty(proof):
 
 
 def test_ray103_cpu_work_queues_for_a_gpu_that_it_leaves_idle(proof):
-    state = proof.hang(after_uses=1)
+    state = proof.queue()
     assert [(use.reserved, use.card) for use in state.uses] == [(["0"], None)]
     assert state.blocked == [{"CPU": 1, "GPU": 1}]
     assert state.free["CPU"] == 1
@@ -35,7 +35,7 @@ def test_ray103_cpu_work_queues_for_a_gpu_that_it_leaves_idle(proof):
 
 def test_ray104_one_task_holds_both_gpus_and_uses_one(proof):
     proof.stand_in_for("torch")
-    state = proof.hang(after_uses=1)
+    state = proof.queue()
     assert [(use.reserved, use.card) for use in state.uses] == [(["0", "1"], "0")]
     assert state.blocked == [{"CPU": 1, "GPU": 2}]
     proof.mend()
@@ -119,9 +119,11 @@ def test_ray112_ray_installs_the_cpu_build_and_reserves_the_gpu_anyway(proof, tm
     write_tensorflow_wheel(tmp_path, "tensorflow", source)
     write_tensorflow_wheel(tmp_path, "tensorflow_cpu", source + "BUILT_WITH_CUDA = False\n")
     proof.env = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(tmp_path)}
-    # From inside a virtual environment, Ray would copy all of it before installing anything.
-    proof.python = sys._base_executable
-    proof.env["PYTHONPATH"] = sysconfig.get_path("purelib")
+    # Ray copies the driver's whole environment, so use an empty one that points at this one.
+    venv.create(tmp_path / "venv", symlinks=True)
+    (packages,) = tmp_path.glob("venv/lib/*/site-packages")
+    (packages / "outer.pth").write_text(sysconfig.get_path("purelib"))
+    proof.python = str(tmp_path / "venv" / "bin" / "python")
 
     assert [(use.reserved, use.card) for use in proof.run().finished().uses] == [(["0"], None)]
     proof.mend()

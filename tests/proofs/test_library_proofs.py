@@ -49,6 +49,11 @@ def test_ray304_the_trainer_waits_for_the_trials_gpu(proof):
 
 
 def gpus_that_rllib_reserves(proof):
+    # The run ends once its bundles are booked, before anything would use PyTorch.
+    proof.prelude = (
+        "from ray.rllib.algorithms.algorithm_config import AlgorithmConfig\n"
+        "AlgorithmConfig._check_if_correct_nn_framework_installed = lambda *args: None"
+    )
     (bundles,) = proof.watch(lambda state: state.groups).groups
     return sum(bundle.get("GPU", 0) for bundle in bundles)
 

@@ -2,7 +2,7 @@
 
 
 def test_ray201_trials_run_one_at_a_time_beside_an_idle_gpu(proof):
-    state = proof.hang(after_uses=1)
+    state = proof.queue()
     assert len(state.uses) == 1
     assert state.blocked == [{"CPU": 1, "GPU": 1, "accelerator_type:T4": 1}]
     assert (state.free["CPU"], state.free["GPU"]) == (1, 1)
@@ -41,7 +41,7 @@ def test_ray206_zero_cpus_lift_the_limit(proof):
     state = proof.watch(lambda state: len(state.uses) >= 3)
     assert state.total["CPU"] == state.free["CPU"] == 1
     proof.mend()
-    state = proof.hang(after_uses=1)
+    state = proof.queue()
     assert len(state.uses) == 1
     assert state.blocked == [{"CPU": 1}]
 

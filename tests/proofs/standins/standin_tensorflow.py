@@ -26,5 +26,6 @@ config = SimpleNamespace(
     experimental=SimpleNamespace(set_memory_growth=_growing.__setitem__),
 )
 
-# Ray Train names this class in annotations.
+# Ray Train names these classes in annotations.
 data = SimpleNamespace(Dataset=object)
+keras = SimpleNamespace(Model=object)

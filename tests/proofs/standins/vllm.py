@@ -20,9 +20,7 @@ class LLM:
             ray.get(group.ready())
         with_gpu = [index for index, bundle in enumerate(group.bundle_specs) if "GPU" in bundle]
         self.ranks = [
-            Rank.options(
-                scheduling_strategy=InBundle(group, index)
-            ).remote()
+            Rank.options(scheduling_strategy=InBundle(group, index)).remote()
             for index in with_gpu[:tensor_parallel_size]
         ]
         ray.get([rank.load.remote() for rank in self.ranks])

@@ -1,0 +1,132 @@
+"""Runs every example project of fixtures/. docs/rules.md describes their markers."""
+
+import re
+from dataclasses import dataclass, replace
+
+import pytest
+from example_projects import FIXTURES, check, files_of, fix, options_in, split_variants, write_files
+from import_styles import STYLES, restyled
+
+MARKER = re.compile(r"[ \t]*# expect: (.*)$", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Example:
+    name: str
+    files: dict[str, str]
+    fixed: dict[str, str]
+    corrected: dict[str, str]
+
+    @property
+    def unmarked(self):
+        return {name: MARKER.sub("", text) for name, text in self.files.items()}
+
+    @property
+    def options(self):
+        return options_in(self.files)
+
+    @property
+    def expected(self):
+        return sorted(
+            (name, row, *finding.split())
+            for name, text in self.files.items()
+            for row, line in enumerate(text.split("\n"), 1)
+            for marker in MARKER.findall(line)
+            for finding in marker.split(",")
+        )
+
+    def in_style(self, style):
+        files = {
+            name: restyled(text, style) if name.endswith(".py") else text
+            for name, text in self.files.items()
+        }
+        return replace(self, name=f"{self.name}-{style}", files=files)
+
+    def findings(self, folder):
+        write_files(folder, self.unmarked)
+        return check(folder, *self.options)
+
+
+def load_examples():
+    for path in sorted(FIXTURES.glob("RAY*/*")):
+        if path.name == "proof" or re.search(r"\.(fixed|corrected)\.", path.name):
+            continue
+        if path.is_dir():
+            files = files_of(path)
+        else:
+            family = [path, *path.parent.glob(f"{path.stem}.*{path.suffix}")]
+            files = {each.name: each.read_text(encoding="utf-8") for each in family}
+        files, fixed = split_variants(files, "fixed")
+        files, corrected = split_variants(files, "corrected")
+        yield Example(f"{path.parent.name}/{path.name}", files, fixed, corrected)
+
+
+def each(examples):
+    return pytest.mark.parametrize("example", examples, ids=lambda example: example.name)
+
+
+def summary(findings):
+    return sorted(
+        (each["filename"], each["location"]["row"], each["code"], each["severity"])
+        for each in findings
+    )
+
+
+def serious(findings):
+    return summary(finding for finding in findings if finding["severity"] != "note")
+
+
+EXAMPLES = list(load_examples())
+RESTYLED = [
+    other
+    for example in EXAMPLES
+    for style in STYLES
+    if (other := example.in_style(style)).files != example.files
+]
+
+
+@each(EXAMPLES + RESTYLED)
+def test_findings_are_the_marked_ones(example, tmp_path):
+    assert summary(example.findings(tmp_path)) == example.expected
+
+
+@each([example for example in EXAMPLES if example.expected])
+def test_fixes_give_the_fixed_files_and_are_then_stable(example, tmp_path):
+    write_files(tmp_path, example.unmarked)
+    fix(tmp_path, *example.options)
+    assert files_of(tmp_path) == example.unmarked | example.fixed
+    if example.fixed:
+        left = fix(tmp_path, *example.options)
+        assert files_of(tmp_path) == example.unmarked | example.fixed
+        assert {found[2:] for found in serious(left)} <= {found[2:] for found in example.expected}
+        assert len(serious(left)) < len(example.expected)
+
+
+@each([example for example in RESTYLED if example.fixed])
+def test_fixes_work_in_other_import_styles(example, tmp_path):
+    def left_after_fixing(folder, files):
+        write_files(folder, files)
+        return sorted(found[2:] for found in summary(fix(folder, *example.options)))
+
+    assert left_after_fixing(tmp_path / "restyled", example.unmarked) == left_after_fixing(
+        tmp_path / "original", example.unmarked | example.fixed
+    )
+
+
+@each([example for example in EXAMPLES if example.corrected])
+def test_corrections_are_accepted(example, tmp_path):
+    assert (
+        serious(replace(example, files=example.files | example.corrected).findings(tmp_path)) == []
+    )
+
+
+@pytest.mark.parametrize(
+    ("style", "expected"),
+    [
+        ("aliased", "import ray as lib0\nfrom ray import tune as lib1\nlib0.get(lib1.run(f))\n"),
+        ("qualified", "import ray\nimport ray.tune\nray.get(ray.tune.run(f))\n"),
+        ("direct", "from ray import get\nfrom ray.tune import run\nget(run(f))\n"),
+    ],
+)
+def test_each_style_rewrites_imports_and_their_uses(style, expected):
+    assert restyled("import ray\nfrom ray import tune\nray.get(tune.run(f))\n", style) == expected
