@@ -107,12 +107,13 @@ def _piped_input(arguments: argparse.Namespace) -> dict[str, bytes]:
 
 
 def _record(
-    words: list[str], linted: Run, stamps: dict[str, str], output: str, messages: str, status: int
+    words: list[str], linted: Run, named: dict[str, str], output: str, messages: str, status: int
 ) -> None:
     part, *others = linted.parts
     if others or not part.store.enabled or not part.is_repeatable:
         return
+    stamps: dict[str, str] = {}
     for question, (seen, _) in part.disk.seen.items():
         if stamps.setdefault(question[1:], seen) != seen:
             stamps[question[1:]] = UNSETTLED
-    replay.record(words, part.scope.root, stamps, output, messages, status)
+    replay.record(words, part.scope.root, named | stamps, output, messages, status)

@@ -48,6 +48,10 @@ def recall(store: Store, key: str, disk: Disk) -> Outcome | None:
 def remember(store: Store, key: str, outcome: Outcome, reliance: Reliance, disk: Disk) -> None:
     searched = _Words(reliance.searched)
     others = {path: _as_bystander(path, disk, searched) for path in outcome.files - reliance.read}
+    # Files that were fresh when they were read have settled by now, which helps the next run.
+    now = Disk()
+    if not now.changes(disk.seen):
+        disk.seen.update(now.seen)
     entry = {
         "seen": _rows(disk.seen),
         "searched": sorted(reliance.searched),

@@ -1,8 +1,9 @@
 """Where a file's statements and comments are. Tolerant, since broken files have comments too."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from raylint.readers.documents import Document
@@ -45,11 +46,13 @@ class Layout:
 
     def reach(self, comment: Extent) -> Extent:
         """Its statement. A comment on its own line also reaches the next line of code."""
-        index = bisect_right(self.statements, comment.start, key=lambda extent: extent.start) - 1
-        start = self.statements[index].start
-        while index + 1 < len(self.statements) and self._is_comment(self.statements[index]):
-            index += 1
-        return Extent(start, self.statements[index].end)
+        own = self.statement_at(comment.start)
+        index = bisect_left(self._code, own)
+        return Extent(own.start, self._code[index].end if index < len(self._code) else own.end)
+
+    @cached_property
+    def _code(self) -> list[Extent]:
+        return [statement for statement in self.statements if not self._is_comment(statement)]
 
     def essence(self, statement: Extent) -> str:
         """A statement without what a formatter changes, and a decorated header up to its name."""

@@ -69,6 +69,7 @@ def _with_its_space(comment: Place, text: str) -> Place:
     while start and text[start - 1] in " \t":
         start -= 1
     # After a backslash, the comment's line is what ends the command.
-    if (not start or text[start - 1] in "\r\n") and not text[:start].rstrip("\r\n").endswith("\\"):
+    is_continued = text.endswith(("\\\n", "\\\r\n", "\\\r"), 0, start)
+    if (not start or text[start - 1] in "\r\n") and not is_continued:
         end += 2 if text.startswith("\r\n", end) else len(text[end : end + 1])
     return Place(comment.file, start, end)

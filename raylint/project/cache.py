@@ -94,11 +94,15 @@ def _create(folder: str) -> None:
         return
     os.makedirs(folder, exist_ok=True)
     for name, text in ((".gitignore", "*\n"), (_TAG, _TAG_TEXT)):
+        path = os.path.join(folder, name)
         try:
-            with open(os.path.join(folder, name), "x", encoding="ascii") as file:
+            with open(path, "x", encoding="ascii") as file:
                 file.write(text)
         except FileExistsError:
             pass
+        except OSError:
+            _remove(path)  # A full disk would leave it empty for good.
+            raise
 
 
 def _salt_of(folder: str) -> str:

@@ -52,6 +52,8 @@ def _is_folder(path: str, unsaved: Container[str]) -> bool:
     if path in unsaved or os.path.isfile(path):
         return False
     if os.path.isdir(path):
+        if not os.access(path, os.R_OK | os.X_OK):
+            raise RaylintError(f"cannot check {shown(path)}: permission denied")
         return True
     try:
         os.stat(path)
