@@ -17,7 +17,7 @@ from raylint.model.demand import (
     total_offer,
 )
 from raylint.model.launches import Launch, Placement
-from raylint.model.requests import CPU, GPU, Bundle, Group
+from raylint.model.requests import CPU, GPU, MEMORY, Bundle, Group
 
 OWN_LIMIT = "max_concurrent"
 """In `limited_by`: the program itself lets no more run."""
@@ -76,7 +76,7 @@ def _as_node(bundle: Bundle, count: int) -> NodeType:
         return NodeType(bundle.known, count, unknown=frozenset({ANYTHING}))
     amounts = {name: value for name, value in bundle.known.items() if name not in unknown}
     # Unlike a node, a bundle has no memory but what it states.
-    implicit = {} if "memory" in unknown else {"memory": 0.0}
+    implicit = {} if MEMORY in unknown else {MEMORY: 0.0}
     return NodeType(implicit | amounts, count, unknown=frozenset(unknown))
 
 
@@ -114,7 +114,7 @@ def _counted(launch: Launch, found: Capacity) -> Capacity:
 
 
 def _room(claim: Claim, all_nodes: Sequence[NodeType]) -> Capacity:
-    nodes = alike(all_nodes, claim.resources)
+    nodes = alike(all_nodes, [claim])
     assumed = tuple(
         name
         for name in by_interest(claim.resources)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from raylint.model.bins import UNIT, UNLIMITED, Bin, Budget, Filling, Packer, Shape, Undecided
 from raylint.model.clusters import DETECTED_TYPE, NodeType
 from raylint.model.launches import Launch, Placement
-from raylint.model.requests import CPU, GPU, Bundle
+from raylint.model.requests import CPU, GPU, MEMORY, Bundle
 
 STRICT_PACK = "STRICT_PACK"
 STRICT_SPREAD = "STRICT_SPREAD"
@@ -189,13 +189,19 @@ class Problem:
         )
 
 
-def alike(nodes: Iterable[NodeType], resources: Iterable[str]) -> list[NodeType]:
-    """The running nodes, with those that agree on these resources counted as one kind."""
-    names = by_interest(resources)
+def alike(
+    nodes: Iterable[NodeType], claims: Sequence[Claim], also: Iterable[str] = ()
+) -> list[NodeType]:
+    """The running nodes, with those that these claims cannot tell apart counted as one kind."""
+    grains = dict.fromkeys(by_interest([*also, *(r for c in claims for r in c.resources)]), 1)
+    if MEMORY in grains:
+        # No two real nodes report the same memory, but a remainder that nothing fits is no use.
+        grains[MEMORY] = math.gcd(*(a.get(MEMORY, 0) for c in claims for a, _ in c.runs)) or 1
     kinds: dict[tuple[int, ...], list[NodeType]] = {}
     for node in nodes:
         if node.count > 0:
-            kinds.setdefault(tuple(offer(node, name) for name in names), []).append(node)
+            offers = tuple(offer(node, name) // grain for name, grain in grains.items())
+            kinds.setdefault(offers, []).append(node)
     return [
         replace(
             same[0],

@@ -29,14 +29,14 @@ class NodeUse:
 def lay_out(members: Sequence[tuple[Launch, int]], cluster: Cluster) -> list[NodeUse] | None:
     """Every running node with what it holds; None when no packing was found."""
     claims = [claim_of(launch, alive) for launch, alive in members]
-    shown = {CPU, GPU, *(name for claim in claims for name in claim.resources)}
+    shown = {CPU, GPU}
     shown.update(
         name
         for node in cluster.nodes
         for name in node.resources
         if name.startswith(ACCELERATOR_PREFIX)
     )
-    nodes = alike(cluster.nodes, shown)
+    nodes = alike(cluster.nodes, claims, shown)
     problem = Problem(claims, nodes, apart=True)
     try:
         fillings = problem.pack(Budget())

@@ -51,7 +51,7 @@ def shortage(members: Sequence[tuple[Launch, int]], cluster: Cluster) -> Shortag
     """Why these launches, each with that many workers, cannot all be alive at once."""
     claims = [claim_of(launch, alive) for launch, alive in members]
     resources = by_interest(name for claim in claims for name in claim.resources)
-    nodes = alike(cluster.nodes, resources)
+    nodes = alike(cluster.nodes, claims)
     if not resources or not Problem(claims, nodes).impossible():
         return None
     last, alive = members[-1]
@@ -59,10 +59,10 @@ def shortage(members: Sequence[tuple[Launch, int]], cluster: Cluster) -> Shortag
         lambda count: not Problem([*claims[:-1], claim_of(last, count)], nodes).impossible(),
         alive - 1,
     )
-    reason, resource, strategy = _cause(claims, nodes, resources)
+    reason, resource, strategy = _cause(claims, cluster, resources)
     if resource is None:
         return Shortage(None, 0, 0, fit, reason, strategy)
-    needed, offered = _needed(claims, resource), total_offer(nodes, resource)
+    needed, offered = _needed(claims, resource), total_offer(cluster.nodes, resource)
     return Shortage(resource, amount_of(needed), amount_of(offered), fit, reason)
 
 
@@ -72,11 +72,12 @@ def _needed(claims: Sequence[Claim], resource: str) -> int:
 
 
 def _cause(
-    claims: Sequence[Claim], nodes: Sequence[NodeType], resources: Sequence[str]
+    claims: Sequence[Claim], cluster: Cluster, resources: Sequence[str]
 ) -> tuple[Reason, str | None, str | None]:
     for name in resources:
-        if _needed(claims, name) > total_offer(nodes, name):
+        if _needed(claims, name) > total_offer(cluster.nodes, name):
             return "total", name, None
+    nodes = alike(cluster.nodes, claims)
     loose = [claim.loose() for claim in claims]
     strict = [claim.strategy for claim in claims if claim.strategy and claim.copies]
     if strict and not Problem(loose, nodes).impossible():
@@ -92,7 +93,7 @@ def _cause(
 def misfit(bundle: Bundle, cluster: Cluster) -> Misfit | None:
     """Why no node could hold this bundle, even an empty one."""
     wanted = needs(bundle)
-    nodes = alike(cluster.nodes, wanted)
+    nodes = cluster.running
 
     def having(resources: Sequence[str]) -> list[NodeType]:
         return [node for node in nodes if all(offer(node, r) >= wanted[r] for r in resources)]

@@ -133,6 +133,12 @@ def test_the_steps_do_not_grow_with_the_counts():
     assert steps(10) == steps(10**9)
 
 
+def test_nodes_whose_memory_differs_slightly_keep_their_true_total():
+    nodes = cluster(node(memory=25), node(memory=29), node(memory=30))
+    assert capacity(workers({"memory": 10}), nodes).concurrent == 7
+    assert shortage([(workers({"memory": 10}), 8)], nodes) == Shortage("memory", 80, 84, 7, "nodes")
+
+
 def test_very_many_shapes_are_left_undecided():
     packer = Packer([Shape((size,)) for size in range(1, 2000)], [Bin((10**9,), 1)])
     with pytest.raises(Undecided):

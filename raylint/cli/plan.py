@@ -1,0 +1,54 @@
+"""`raylint plan`."""
+
+import argparse
+import sys
+from collections.abc import Iterator
+
+from raylint.cli.options import add_project_arguments, open_run
+from raylint.cli.streams import is_unicode, wants_color, write
+from raylint.cli.summary import Summary
+from raylint.linting import Run
+from raylint.model.plan import Section, plan
+from raylint.model.programs import Project
+from raylint.reports import Context, plan_json
+from raylint.reports import plan as plan_text
+from raylint.reports.wording import place_name
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--output-format", choices=("full", "json"), dest="plan_format", help="(default: full)"
+    )
+    add_project_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    linted = open_run(arguments)
+    project = linted.project()
+    sections = plan(project, linted.is_named)
+    if arguments.plan_format == "json":
+        write(sys.stdout, plan_json.render(sections, linted.span))
+    else:
+        color = wants_color(sys.stdout, linted.settings.color)
+        context = Context(linted.line, color, is_unicode(sys.stdout))
+        write(sys.stdout, plan_text.render(sections, linted.span, context))
+
+    summary = Summary(wants_color(sys.stderr, linted.settings.color), is_unicode(sys.stderr))
+    unread = [each for each in project.unreadable if linted.is_named(each.place.file)]
+    for place, reason in unread:
+        summary.alert(f"{place_name(linted.span(place))} was not planned: {reason}")
+    if arguments.node or arguments.cluster:
+        for line in _overruled(linted, project, sections):
+            summary.alert(line)
+    write(sys.stderr, summary.text(linted))
+    return int(bool(unread))
+
+
+def _overruled(linted: Run, project: Project, sections: list[Section]) -> Iterator[str]:
+    planned = [section.cluster for section in sections if section.cluster]
+    inits = (init for program in project.programs for init in program.inits)
+    for place in dict.fromkeys(init.place for init in inits if init.cluster in planned):
+        yield (
+            f"{place_name(linted.span(place))}: this `ray.init` starts its own cluster, "
+            "so --node and --cluster do not apply to what it runs"
+        )
