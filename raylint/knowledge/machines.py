@@ -30,6 +30,7 @@ _AWS_CARDS: dict[str, tuple[str, dict[int, int]]] = {
     "p5": ("H100", {4: 1, 48: 8}),
 }
 _GCP_WITH_GPUS = re.compile(r"(?:a[234]-\w+-(\d{1,2})g|g2-standard-(\d{1,3}))")
+_GCP_WITHOUT_GPUS = re.compile(r"[cemnt]\d[ad]?-")
 _AZURE_WITH_GPUS = re.compile(r"standard_n[cdv]", re.IGNORECASE)
 _CUDA_IMAGE = re.compile(r"nvidia/cuda|nvcr\.io/|vllm-openai|:.*(?:\bgpu\b|\bcu\d{2,3}\b|cuda)")
 
@@ -51,8 +52,9 @@ def aws_machine(instance_type: str) -> Machine:
 
 def gcp_gpus(machine_type: str) -> int | None:
     """The cards that come with a machine type; None when its name does not say."""
-    if not (found := _GCP_WITH_GPUS.fullmatch(machine_type.rpartition("/")[2])):
-        return None
+    name = machine_type.rpartition("/")[2]
+    if not (found := _GCP_WITH_GPUS.fullmatch(name)):
+        return 0 if _GCP_WITHOUT_GPUS.match(name) else None
     return int(found[1]) if found[1] else {"24": 2, "48": 4, "96": 8}.get(found[2], 1)
 
 

@@ -6,7 +6,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from raylint.model.clusters import NodeType
-from raylint.model.data import Field, Table
+from raylint.model.data import Field, Table, number, string
 from raylint.model.places import Place
 from raylint.model.requests import CPU, GPU, MEMORY
 
@@ -78,6 +78,43 @@ class Start:
     alone: bool = False
     """No other node of the script can share its host."""
 
+    def declared(self, flag: str) -> Stated:
+        """A flag's whole number. It has a place, and no value, when it is unknown or invalid."""
+        if (option := self.options.field(flag)) is None:
+            return UNSTATED
+        written = (string(option.value) or "").strip()
+        whole = written.isascii() and written.isdigit() and len(written) < 30
+        return Stated(int(written) if whole else None, option.place)
+
+    @property
+    def amounts(self) -> dict[str, Stated]:
+        """What the flags declare, under Ray's names."""
+        custom = self.options.get("resources")
+        entries = custom.fields if isinstance(custom, Table) else ()
+        return {
+            **{entry.name: Stated(number(entry.value), entry.place) for entry in entries},
+            **{
+                name: self.declared(flag)
+                for flag, name in FLAGS.items()
+                if self.options.field(flag)
+            },
+        }
+
+    @property
+    def declares_all(self) -> bool:
+        """Whether `amounts` names every custom resource."""
+        custom = self.options.get("resources")
+        readable = custom is None or (isinstance(custom, Table) and custom.complete)
+        return self.options.complete and readable
+
+    @property
+    def visible_cards(self) -> list[str] | None:
+        """What CUDA_VISIBLE_DEVICES lists; None when it is not set, or unknown."""
+        listed = string(self.devices.value) if self.devices else None
+        if listed is None:
+            return None
+        return [] if listed in ("", "NoDevFiles") else listed.split(",")
+
 
 @dataclass(frozen=True, slots=True)
 class Pod:
@@ -116,6 +153,10 @@ class Scaling:
     halted_at: Place | None = None
 
     @property
+    def switched_off(self) -> bool:
+        return self.halt is Halt.SWITCHED_OFF
+
+    @property
     def at_first(self) -> float | None:
         """How many start without any demand."""
         if self.halt:
@@ -145,6 +186,13 @@ class NodeGroup:
     pod: Pod | None = None
 
     @property
+    def has_gpus(self) -> bool:
+        if GPU in self.node.resources and self.pod:
+            return self.node.resources[GPU] > 0
+        real = self.hardware.get(GPU, UNSTATED)
+        return bool(self.node.resources.get(GPU) or (real.place and real.value != 0))
+
+    @property
     def title(self) -> str:
         if self.pod:
             return "the head" if self.head else f"group `{self.node.name}`"
@@ -162,5 +210,7 @@ class Fleet:
     """The launcher's global `max_workers`."""
     listed_hosts: Stated = UNSTATED
     """How many `worker_ips` an on-premises cluster lists."""
-    least_workers: Stated = UNSTATED
-    """Its global `min_workers`."""
+
+    @property
+    def running(self) -> list[NodeType]:
+        return [group.node for group in self.groups if group.node.count]

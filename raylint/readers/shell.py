@@ -20,7 +20,6 @@ MAX_STEPS = 20_000
 MAX_DEPTH = 60
 
 _NOT_ASCII = re.compile(r"[^\x01-\x7f]")
-_ASSIGNED = re.compile(r"\b([A-Za-z_]\w*)(?:\[[^]\n]*\])?(?:[-+*/]?=|\+\+|--)|(?:\+\+|--)(\w+)")
 _LEAVES_LOOP = re.compile(r"\b(?:break|continue|return|exit)\b")
 _COUNTING = re.compile(
     r"for\s*\(\(\s*(\w+)\s*=([^;]+);([^;]+);\s*(?:\1\s*\+\+|\+\+\1|\1\s*\+=\s*1)\s*\)\)"
@@ -73,22 +72,34 @@ def read(
     context: Context = ALWAYS,
 ) -> Script:
     """`hosts` is what `scontrol show hostnames` would print."""
-    if "\r\n" in source.text:
-        lines = re.finditer(r"[^\r]+", source.text)
-        pieces = [piece for line in lines for piece in source.cut(*line.span())]
-        source = Excerpt(pieces, source.editable)
-    # One byte for each character, so that the parser's offsets are ours.
-    tree = _parser().parse(_NOT_ASCII.sub("?", source.text).encode("ascii"))
+    source = _with_line_feeds(source)
+    root = _parse(source.text)
     reader = _Reader(source, environment, hosts)
     if arguments is not None:
         reader.variables["@"] = tuple(arguments)
-    reader.script.complete = not tree.root_node.has_error
-    reader.run(tree.root_node, context)
+    reader.script.complete = not root.has_error
+    reader.run(root, context)
     for name, body in list(reader.functions.items()):
         if name not in reader.called:
             reader.variables.pop("@", None)
             reader.either([[body]], context)
     return reader.script
+
+
+def parses(text: str) -> bool:
+    return not _parse(text.replace("\r\n", "\n")).has_error
+
+
+def _with_line_feeds(source: Excerpt) -> Excerpt:
+    if "\r\n" not in source.text:
+        return source
+    lines = re.finditer(r"[^\r]+", source.text)
+    return Excerpt((piece for line in lines for piece in source.cut(*line.span())), source.editable)
+
+
+def _parse(text: str) -> Node:
+    # One byte for each character, so that the parser's offsets are ours.
+    return _parser().parse(_NOT_ASCII.sub("?", text).encode("ascii")).root_node
 
 
 @cache
@@ -146,8 +157,7 @@ class _Reader:
         self.variables.update(variables)
 
     def forget_assigned(self, node: Node) -> None:
-        for found in _ASSIGNED.finditer(self.expand.text(node)):
-            self.variables.pop(found[1] or found[2], None)
+        self.expand.forget_assigned(self.expand.text(node))
 
     def output(self, node: Node) -> str | None:
         """What a command substitution prints, for the commands that count nodes."""

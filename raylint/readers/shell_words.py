@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from raylint.model.places import Place
@@ -31,6 +31,7 @@ _NAME = re.compile(r"\$(?:[A-Za-z_]\w*|[0-9@*#?$!-])", re.ASCII)
 _PARAMETER = re.compile(
     r"(?P<length>#?)(?P<name>\w+|[@*])(?:\[(?P<index>[^]]+)\])?(?P<rest>.*)", re.DOTALL
 )
+_ASSIGNED = re.compile(r"(?<![\w-])([A-Za-z_]\w*)(?:\[[^]\n]*\])? ?(?:[-+*/]?=|\+\+|--)|\+\+(\w+)")
 _SLICE = re.compile(r":(\d{1,9})(?::(\d{1,9}))?")
 _RANGE = re.compile(r"\{(\d{1,9})\.\.(\d{1,9})\}")
 _FIELD = re.compile(r"\s+|\S+")
@@ -64,7 +65,7 @@ class Expander:
     def __init__(
         self,
         source: Excerpt,
-        variables: Mapping[str, Value],
+        variables: dict[str, Value],
         output: Callable[[Node], str | None],
     ) -> None:
         self.source = source
@@ -95,6 +96,10 @@ class Expander:
         words = self._expand([node], split=False, document=document)
         return words[0] if words else Word.of("", self.place(node))
 
+    def forget_assigned(self, text: str) -> None:
+        for found in _ASSIGNED.finditer(text):
+            self.variables.pop(found[1] or found[2], None)
+
     def number(self, expression: str) -> int | None:
         return calculate(expression, self._parameter_text)
 
@@ -122,7 +127,7 @@ class Expander:
                 words.add(source.cut(at, stop))
             elif character == '"' and not document:
                 quoted = not quoted
-                words.keep = True
+                words.keep |= quoted
             elif character == "'" and not quoted:
                 closing = text.find("'", stop, end)
                 closing = end if closing < 0 else closing
@@ -151,6 +156,7 @@ class Expander:
         result: str | int | None = None
         if text.startswith("$(("):
             result = self.number(text[3:-2])
+            self.forget_assigned(text)
         elif text.startswith(("$(", "`")):
             result = self.output(node) if node else None
         elif text.startswith("$"):

@@ -29,7 +29,7 @@ _GPU_OPTIONS = ("gres", "gpus-per-node", "gpus-per-task", "gpus")
 _RARE_OPTIONS = ("gpus-per-socket", "tres-per-task", "ntasks-per-gpu", "ntasks-per-socket")
 _DIRECTIVE = re.compile(r"#(SBATCH|BSUB)[ \t]+([^#\r\n]*)")
 _TOKEN = re.compile(r"""(?:"[^"]*"|'[^']*'|\S)+""")
-_GPUS_ELSEWHERE = re.compile(r"gres|--gpus|SBATCH_GPUS|\bsbatch\s+-|\bsalloc\b", re.IGNORECASE)
+_GPUS_ELSEWHERE = re.compile(r"(?i:\bgres\b)|--gpus|SBATCH_G|\bsbatch\s+-|\bsalloc\b|command.line")
 _VARIABLES = {
     "SLURM_CPUS_PER_TASK": "cpus-per-task",
     "SLURM_GPUS_PER_TASK": "gpus-per-task",
@@ -114,8 +114,11 @@ class Job:
             cpus = _times(_number(both, "cpus-per-gpu"), self._gpus(job, tasks.value).value)
         elif "cpus-per-task" in job:
             cpus = _times(per_task, tasks.value)
+        elif "mincpus" in job:
+            cpus = Stated(None, job["mincpus"].place)
         else:
-            cpus = Stated(None, job["mincpus"].place) if "mincpus" in job else tasks
+            # One task, or one for each GPU, says nothing of CPUs on sites that give whole hosts.
+            cpus = Stated() if tasks.value in (1, self._gpus(job, tasks.value).value) else tasks
         if any(name in both for name in _RARE_OPTIONS):
             cpus, gpus = Stated(None, cpus.place), Stated()
         whole = "cpus-per-task" in own or tasks.value == 1

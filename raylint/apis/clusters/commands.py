@@ -55,6 +55,8 @@ class Follower:
         self.job = job
         self.started: list[Started] = []
         self.invocations: list[Invocation] = []
+        self.on_own_nodes: set[Place] = set()
+        """The commands that run while nodes of this script are up."""
         self.configs: list[str] = []
         """The Serve configs that it deploys."""
         self.launcher_files: dict[Place, str] = {}
@@ -101,6 +103,8 @@ class Follower:
             self.invocations.append(job)
 
     def command(self, command: Command, where: Whereabouts) -> None:
+        if any(started.running for started in self.started[-_MAX_NEIGHBOURS:]):
+            self.on_own_nodes.add(command.place)
         words: Sequence[Word] = command.words
         while words and (inner := unwrap(words, where, self.job or self._bare_step(command))):
             words, where = inner

@@ -3,13 +3,12 @@
 import re
 
 from raylint.apis.clusters.commands import Follower
-from raylint.apis.clusters.reading import Reading, Run
+from raylint.apis.clusters.reading import NOWHERE, Reading, Run
 from raylint.apis.clusters.scripts import record_starts
 from raylint.apis.clusters.values import items, strings, text
 from raylint.apis.clusters.wrappers import Whereabouts
 from raylint.model.data import Data, Items, Scalar, Table
 from raylint.model.nodes import Start
-from raylint.model.places import Place
 from raylint.readers.excerpts import HOLE, Excerpt, Piece
 from raylint.readers.shell import Command
 from raylint.readers.shell_words import Word
@@ -51,7 +50,7 @@ def _finish(follower: Follower, lines: list[Scalar], where: Whereabouts) -> list
             follower.script(word.value, where)
     for invocation in follower.invocations:
         if invocation.submitted:  # Its cluster is wherever the other tool has put one.
-            follower.reading.runs.append(Run(invocation, Place(invocation.place.file, 0, 0)))
+            follower.reading.runs.append(Run(invocation, NOWHERE))
     return record_starts(follower)
 
 

@@ -9,6 +9,7 @@ from raylint.readers.unreadable import UnreadableFile
 
 _YAML_WORDS = (
     b"ray.io/",
+    b"kind: Ray",
     b"rayStartParams",
     b"additionalWorkerGroups",
     b"enableInTreeAutoscaling",

@@ -3,13 +3,13 @@
 import os
 from dataclasses import replace
 
-from raylint.apis.clusters.options import declares_all, flag_amounts, node_type
+from raylint.apis.clusters.options import node_type
 from raylint.apis.clusters.reading import Reading
 from raylint.apis.clusters.values import amount_of, items, stated, strings, table, tables, text
 from raylint.knowledge import machines
 from raylint.knowledge.machines import Machine
 from raylint.model.clusters import Cluster, NodeType
-from raylint.model.data import Field, Items, Table
+from raylint.model.data import Field, Items, Table, Unknown
 from raylint.model.nodes import Fleet, Halt, NodeGroup, Scaling, Start, Stated
 from raylint.model.places import Place
 from raylint.model.requests import ACCELERATOR_PREFIX, CPU, GPU, MEMORY
@@ -67,8 +67,8 @@ def _node(
     amounts = {GPU: Stated(machine.gpus)} if machine.gpus is not None else {}
     closed = starts is not None and len(starts) < 2
     if starts and closed:
-        closed = declares_all(starts[0].options)
-        amounts = {**(amounts if closed else {}), **flag_amounts(starts[0].options)}
+        closed = starts[0].declares_all
+        amounts = {**(amounts if closed else {}), **starts[0].amounts}
     elif not closed:
         amounts = {}
     amounts.update(overrides)
@@ -89,8 +89,7 @@ def _on_premises(
         for head, name, size in ((True, "head", 1), (False, "worker", max(int(count or 0), 0)))
         if size
     ]
-    least = stated(document, "min_workers")
-    return Fleet(place, (), most, listed, least), nodes, count is not None
+    return Fleet(place, (), most, listed), nodes, count is not None
 
 
 def _group(
@@ -153,12 +152,21 @@ def _machine(provider: str, config: Table) -> tuple[Machine, Place | None]:
             model = machines.model_in(text(cards[0].get("acceleratorType")))
             gpus = None if count.value is None else int(count.value)
             return Machine(None, gpus, model), count.place or attached.key
-        if (field := config.field("machineType")) and (n := machines.gcp_gpus(text(field.value))):
-            return Machine(None, n), field.place
+        field = config.field("machineType")
+        if field and not items(config.get("guestAccelerators")) and _states_all(config):
+            gpus = machines.gcp_gpus(text(field.value))
+            return Machine(None, gpus), None if gpus is None else field.place
     size = table(config, "azure_arm_parameters").field("vmSize")
     if provider == "azure" and size and machines.azure_has_gpus(text(size.value)):
         return Machine(), size.place
     return Machine(), None
+
+
+def _states_all(config: Table) -> bool:
+    """A template or an image of a machine can attach cards that the file does not show."""
+    hidden = ("sourceInstanceTemplate", "sourceMachineImage")
+    unread = isinstance(config.get("guestAccelerators"), Table | Unknown)
+    return config.complete and not unread and not any(map(config.field, hidden))
 
 
 def _scaling(spec: Table, head: bool, most_workers: Stated) -> Scaling:

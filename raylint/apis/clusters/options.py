@@ -5,10 +5,10 @@ import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 
-from raylint.apis.clusters.values import PLACEHOLDER, table, text
+from raylint.apis.clusters.values import PLACEHOLDER, text
 from raylint.knowledge.machines import OTHER_ACCELERATORS, model_in
 from raylint.model.clusters import ANYTHING, DETECTED_TYPE, NodeType
-from raylint.model.data import Data, Field, Items, Scalar, Table, Unknown, number
+from raylint.model.data import Data, Field, Items, Scalar, Table, Unknown
 from raylint.model.nodes import FLAGS, Stated
 from raylint.model.places import Place
 from raylint.model.requests import ACCELERATOR_PREFIX, CPU, GPU
@@ -130,20 +130,6 @@ def flat_table(value: Mapping[str, object], place: Place | None) -> Table:
     return Table(tuple(Field(key, data(item), None, place) for key, item in value.items()), place)
 
 
-def flag_amounts(options: Table) -> dict[str, Stated]:
-    """What the flags of `ray start` declare, under Ray's names."""
-    amounts = {
-        field.name: Stated(number(field.value), field.place)
-        for field in table(options, "resources").fields
-    }
-    for flag, resource in FLAGS.items():
-        if field := options.field(flag):
-            written = text(field.value).strip()
-            whole = written.isascii() and written.isdigit() and len(written) < 30
-            amounts[resource] = Stated(int(written) if whole else None, field.place)
-    return amounts
-
-
 def node_type(
     amounts: Mapping[str, Stated], closed: bool, model: str | None = None, detects: bool = False
 ) -> NodeType:
@@ -166,10 +152,6 @@ def node_type(
             unknown.add(DETECTED_TYPE)
     places = {name: place for name, (_, place) in amounts.items() if place}
     return NodeType(resources, unknown=frozenset(unknown), places=places)
-
-
-def declares_all(options: Table) -> bool:
-    return options.complete and table(options, "resources").complete
 
 
 def entrypoint_table(fields: Mapping[str, Field | None], place: Place, complete: bool) -> Table:

@@ -6,8 +6,6 @@ import shlex
 from dataclasses import dataclass, replace
 
 from raylint.apis.clusters.options import (
-    declares_all,
-    flag_amounts,
     flat_table,
     json_object,
     node_type,
@@ -57,15 +55,15 @@ def read_group(reading: Reading, source: GroupSource, automatic: bool | None) ->
     starts, known = _starts(reading, source, generated)
     hardware = _hardware(pod)
     amounts = _from_container(pod) if known else {}
-    amounts.update(flag_amounts(starts[0].options) if known else {})
+    amounts.update(starts[0].amounts if known else {})
     for field in source.declared.fields:
         amounts[_operator_name(field.name)] = _rounded(amount_of(field))
-    closed = known and declares_all(starts[0].options) and source.declared.complete
+    closed = known and starts[0].declares_all and source.declared.complete
     closed &= pod.limits.complete and not any(
         kubernetes.OTHER_ACCELERATOR.search(field.name) for field in pod.limits.fields
     )
     if known and not starts[0].options.complete:
-        amounts = flag_amounts(starts[0].options)
+        amounts = starts[0].amounts
     selector = table(source.pod, "nodeSelector")
     model = model_in(" ".join(text(selector.get(label)) for label in kubernetes.MODEL_LABELS))
     node = node_type(amounts, closed, model)
@@ -237,7 +235,7 @@ def _slices(pod: Pod, selector: Table) -> Place | None:
 
 
 def _foreseen(source: GroupSource, pod: Pod, generated: Start) -> frozenset[str] | None:
-    if not (declares_all(generated.options) and pod.limits.complete and pod.requests.complete):
+    if not (generated.declares_all and pod.limits.complete and pod.requests.complete):
         return None
     if not source.declared.complete:
         return None
@@ -247,7 +245,7 @@ def _foreseen(source: GroupSource, pod: Pod, generated: Start) -> frozenset[str]
             amounts[CPU if field.name == "cpu" else GPU] = amount_of(field)
         elif field.name == "google.com/tpu":
             return None
-    amounts.update(flag_amounts(generated.options))
+    amounts.update(generated.amounts)
     return frozenset([*amounts, *(field.name for field in source.declared.fields)])
 
 

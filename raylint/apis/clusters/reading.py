@@ -17,6 +17,9 @@ from raylint.readers.unreadable import UnreadableFile
 if TYPE_CHECKING:
     from raylint.project.workspace import Workspace
 
+NOWHERE = Place("", 0, 0)
+"""The definition of a cluster that the project does not describe."""
+
 
 @dataclass(slots=True)
 class Run:

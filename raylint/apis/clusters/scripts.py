@@ -1,12 +1,13 @@
 """Shell and batch scripts, and the cluster that one builds."""
 
 import os
+import re
 from dataclasses import replace
 
 from raylint.apis.clusters.batch import read_job
 from raylint.apis.clusters.commands import Follower
-from raylint.apis.clusters.options import declares_all, flag_amounts, node_type
-from raylint.apis.clusters.reading import Reading, Run
+from raylint.apis.clusters.options import node_type
+from raylint.apis.clusters.reading import NOWHERE, Reading, Run
 from raylint.apis.clusters.values import table, text
 from raylint.apis.clusters.wrappers import Whereabouts
 from raylint.model.clusters import Cluster, NodeType
@@ -16,6 +17,8 @@ from raylint.model.nodes import MIG_SLICES, Allocation, Start, Stated
 from raylint.model.places import Place
 from raylint.model.requests import CPU, GPU
 
+_WRITTEN_START = re.compile(r"^(?![ \t]*(?:echo|printf)\b)[^#\n]*(?<![\w-])ray start", re.MULTILINE)
+
 
 def read_script(reading: Reading, path: str) -> None:
     source = reading.source(path)
@@ -23,6 +26,9 @@ def read_script(reading: Reading, path: str) -> None:
     follower = Follower(reading, job)
     follower.script(source, Whereabouts(environment=job.variables() if job else {}))
     starts = record_starts(follower)
+    # A command that is kept in a variable or a here-document starts nodes too.
+    seen = {start.place for start in starts if start.place.file == path}
+    follower.complete &= len(_WRITTEN_START.findall(source.text)) <= len(seen)
     heads = [start for start in starts if start.head]
     definition = None
     if heads:
@@ -36,13 +42,14 @@ def read_script(reading: Reading, path: str) -> None:
     elif starts:
         reading.joiners.add(path)
     # A batch job, or a script that adds a node, does not run on the cluster in its folder.
-    own = definition or (Place(path, 0, 0) if job or starts else None)
+    apart = NOWHERE if job or starts else None
     for invocation in follower.invocations:
         if (launcher := follower.launcher_files.get(invocation.place)) is not None:
             reading.runs.append(Run(invocation, Place(launcher, 0, 0), by_file=True))
         else:
+            own = definition if invocation.place in follower.on_own_nodes else None
             cluster_of_job = _allocated_cluster(reading, invocation)
-            reading.runs.append(Run(replace(invocation, cluster=cluster_of_job), own))
+            reading.runs.append(Run(replace(invocation, cluster=cluster_of_job), own or apart))
 
 
 def record_starts(follower: Follower) -> list[Start]:
@@ -74,7 +81,7 @@ def _is_whole(follower: Follower, starts: list[Start]) -> bool:
     if count > 1:
         return True
     # A lone head that runs nothing, or can run nothing, is waiting for workers.
-    works = flag_amounts(starts[0].options).get(CPU, Stated()).value != 0
+    works = starts[0].amounts.get(CPU, Stated()).value != 0
     return works and bool(follower.invocations or follower.configs)
 
 
@@ -89,14 +96,14 @@ def _nodes(starts: list[Start]) -> tuple[NodeType, ...]:
 
 
 def _node(start: Start) -> NodeType:
-    amounts = flag_amounts(start.options)
+    amounts = start.amounts
     allocation, devices = start.allocation, start.devices
     if GPU not in amounts and start.options.complete:
         if devices and isinstance(devices.value, Scalar) and not devices.value.value:
             amounts[GPU] = Stated(0, devices.place)
         elif not devices and allocation and allocation.gpus.place and not allocation.exclusive:
             amounts[GPU] = allocation.gpus
-    node = node_type(amounts, declares_all(start.options), detects=True)
+    node = node_type(amounts, start.declares_all, detects=True)
     node = _with_slices(node, allocation)
     if devices and devices.place and text(devices.value).startswith("MIG-"):
         node = replace(node, places={**node.places, MIG_SLICES: devices.place})

@@ -1,0 +1,104 @@
+"""What the checks on cluster definitions share."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping
+
+from raylint.model.clusters import Cluster, NodeType
+from raylint.model.data import Field, Scalar, Site, Style, Table
+from raylint.model.findings import Edit, Finding, Fix, Label
+from raylint.model.launches import Launch
+from raylint.model.nodes import Fleet, NodeGroup, Start
+from raylint.model.packing import misfit
+from raylint.model.places import Place
+from raylint.model.programs import Project
+from raylint.model.requests import MEMORY, Bundle
+
+_LINE_END = re.compile(r"[\r\n]")
+
+
+def groups(project: Project) -> Iterator[tuple[Fleet, NodeGroup]]:
+    for fleet in project.cluster_files.fleets:
+        for group in fleet.groups:
+            yield fleet, group
+
+
+def requests_on(fleet: Fleet, project: Project) -> Iterator[tuple[Launch, Bundle]]:
+    """Each thing that visible work needs on one node of this fleet's cluster."""
+    for launch in project.launches():
+        if launch.certain and launch.cluster and launch.cluster.place == fleet.place:
+            yield launch, launch.request
+            for bundle, _ in launch.group.runs if launch.group else ():
+                yield launch, bundle
+
+
+def fits(bundle: Bundle, nodes: Iterable[NodeType]) -> bool:
+    """Whether one of these nodes could hold the bundle, if it ran."""
+    running = tuple(NodeType(node.resources, unknown=node.unknown) for node in nodes)
+    return bool(running) and misfit(bundle, Cluster(running)) is None
+
+
+def labels(*pairs: tuple[Place | None, str]) -> tuple[Label, ...]:
+    return tuple(dict.fromkeys(Label(place, message) for place, message in pairs if place))
+
+
+def once_each(findings: Iterable[Finding]) -> Iterable[Finding]:
+    """A loop, an anchor or a script that another one runs brings one line up many times."""
+    first: dict[tuple[Place, str], Finding] = {}
+    for finding in findings:
+        first.setdefault((finding.at.place, finding.severity), finding)
+    return first.values()
+
+
+def amount(value: float, resource: str) -> str:
+    if resource == MEMORY:
+        return f"{value / 2**30:.3g} GiB of memory"
+    if resource in ("CPU", "GPU"):
+        return f"{value:g} {resource}{'' if value == 1 else 's'}" if value else f"no {resource}"
+    return f"{value:g} of `{resource}`"
+
+
+def spelling(start: Start, flag: str) -> str:
+    return flag if start.generated else f"--{flag}"
+
+
+def resources_parameter(resources: Mapping[str, float]) -> str:
+    """`resources` of `rayStartParams`, quoted for YAML, the shell and the autoscaler alike."""
+    return f"'{json.dumps(json.dumps(resources))}'"
+
+
+def replacement(field: Field, text: str, message: str, safe: bool = False) -> Fix | None:
+    """Rewrites a value where it stands, unless an anchor or a variable shares it."""
+    value = field.value
+    if isinstance(value, Scalar) and value.literal and value.place and value.place == field.written:
+        return Fix(message, (Edit(value.place, text),), safe)
+    return None
+
+
+def start_parameter(group: NodeGroup, name: str, value: str, project: Project) -> Fix | None:
+    """Adds an entry to a group's `rayStartParams`."""
+    if group.pod is None or group.declared.fields:
+        return None  # The operator rejects such parameters beside a group's own `resources`.
+    holder, entry = group.pod.start_parameters, f"{name}: {value}"
+    site = group.pod.group.site
+    if holder is None:
+        entry = f"rayStartParams: {{{entry}}}"
+    elif isinstance(holder.value, Table) and holder.written == holder.value.place:
+        site = holder.value.site if holder.site == site else None
+    else:
+        return None
+    return yaml_entry(site, entry, f"add `{name}: {value}` to `rayStartParams`", project)
+
+
+def yaml_entry(site: Site | None, entry: str, message: str, project: Project) -> Fix | None:
+    if site is None:
+        return None
+    file, start, _ = site.place
+    if site.style is Style.YAML_FLOW:
+        at, text = (site.entries[-1].end, f", {entry}") if site.entries else (start + 1, entry)
+    else:
+        source = project.text(file)
+        line_end = _LINE_END.search(source, site.place.end)
+        at = line_end.start() if line_end else len(source)
+        text = "\n" + " " * (start - source.rfind("\n", 0, start) - 1) + entry
+    return Fix(message, (Edit(Place(file, at, at), text),))
