@@ -12,11 +12,12 @@ from typing import TYPE_CHECKING
 from raylint.cli.options import add_project_arguments, add_switch, open_run
 from raylint.cli.streams import is_terminal, is_unicode, wants_color, write
 from raylint.errors import RaylintError
-from raylint.project.settings import FAIL_LEVELS
+from raylint.project.settings import FAIL_LEVELS, Settings
 
 if TYPE_CHECKING:
     from raylint.linting import Run
     from raylint.model.clusters import Cluster
+    from raylint.probe.outcome import Outcome
 
 DEFAULT_TIMEOUT = 300
 _LONGEST_TIMEOUT = 7 * 24 * 3600
@@ -74,18 +75,13 @@ def run(arguments: argparse.Namespace) -> int:
     from raylint.linting.selection import fails
     from raylint.probe.probing import Probe, Request
     from raylint.probe.progress import Progress
-    from raylint.probe.report import report, summary
     from raylint.probe.runtime_env import read_runtime_env
-    from raylint.probe.snapshot import snapshot
     from raylint.probe.target import choose_target
-    from raylint.reports import Context
-    from raylint.reports.json import dumped
 
     if arguments.cluster or arguments.node:
         raise RaylintError("--cluster and --node describe a cluster; `probe` takes --address")
     own = {"notes": arguments.notes, "fail_on": arguments.fail_on}
-    unopened = open_run(arguments, **own)
-    settings = unopened.settings
+    settings = open_run(arguments, **own).settings
     if arguments.save is not None:
         _check_writable(arguments.save)
 
@@ -103,35 +99,40 @@ def run(arguments: argparse.Namespace) -> int:
         {} if arguments.runtime_env is None else read_runtime_env(arguments.runtime_env),
         open_scripts if arguments.paths else None,
     )
-    say = partial(write, sys.stderr)
-    progress = Progress(
-        (lambda _: None) if settings.quiet else say, terminal=is_terminal(sys.stderr)
-    )
-    probe = Probe(request, settings, progress)
-    probe.carry_out()
+    say = (lambda _: None) if settings.quiet else partial(write, sys.stderr)
+    probe = Probe(request, settings, Progress(say, terminal=is_terminal(sys.stderr)))
+    with probe.carried_out() as outcome:
+        _publish(outcome, probe.run, arguments, settings)
+    return int(outcome.lacks_gpus or any(fails(each, settings) for each in outcome.severities))
 
-    outcome = probe.outcome
+
+def _publish(
+    outcome: Outcome, scripts: Run | None, arguments: argparse.Namespace, settings: Settings
+) -> None:
+    from raylint.cli.summary import Summary
+    from raylint.probe.report import report, summary
+    from raylint.probe.snapshot import snapshot
+    from raylint.reports import Context
+    from raylint.reports.json import dumped
+
     if arguments.output_format == "json":
         write(sys.stdout, dumped(snapshot(outcome)))
     else:
-        color, unicode = wants_color(sys.stdout, settings.color), is_unicode(sys.stdout)
-        write(sys.stdout, report(outcome, Context((probe.run or unopened).line, color, unicode)))
+        line = scripts.line if scripts else lambda *_: None
+        context = Context(line, wants_color(sys.stdout, settings.color), is_unicode(sys.stdout))
+        write(sys.stdout, report(outcome, context))
     if arguments.save is not None:
         _save(arguments.save, dumped(snapshot(outcome)))
-    if not settings.quiet:
-        say(f"\n{summary(outcome, quick=arguments.quick)}\n")
-    if probe.run:
-        from raylint.cli.summary import Summary
-
-        say(
-            Summary(wants_color(sys.stderr, settings.color), is_unicode(sys.stderr)).text(probe.run)
-        )
+    messages = "" if settings.quiet else f"\n{summary(outcome, quick=arguments.quick)}\n"
+    if scripts:
+        color = wants_color(sys.stderr, settings.color)
+        messages += Summary(color, is_unicode(sys.stderr)).text(scripts)
     if outcome.lacks_gpus:
-        say(
-            f"Too few GPUs: --require-gpus is {arguments.require_gpus}, "
+        messages += (
+            f"Too few GPUs: --require-gpus is {outcome.required_gpus}, "
             f"and {outcome.working_gpus} of {outcome.offered_gpus} are free and work.\n"
         )
-    return int(outcome.lacks_gpus or any(fails(each, settings) for each in outcome.severities))
+    write(sys.stderr, messages)
 
 
 def _check_writable(path: str) -> None:

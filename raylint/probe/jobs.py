@@ -24,7 +24,8 @@ _MARKER = "raylint-event "
 _PACKAGE = "raylint.probe.remote"
 _MODULES = ("inspection", "worker", "guest", "survey", "stand_ins", "orders")
 _ENDED = ("SUCCEEDED", "FAILED", "STOPPED")
-_REMOVAL_SECONDS = 20
+_REMOVAL_SECONDS = 50
+_MONITOR_SECONDS = 1.1
 
 _ENTRYPOINT = (
     'exec "$(command -v python || command -v python3)" -c "import base64, json, os, zlib; '
@@ -46,9 +47,9 @@ class Jobs:
     def __init__(self, target: Target, runtime_env: Mapping[str, Any]) -> None:
         self._target = target
         self._uploads, self._runtime_env = split_uploads(runtime_env)
-        self._job: str | None = None
-        # Held while a job is submitted or removed, so that leaving never misses one.
-        self._changing = threading.RLock()
+        self._jobs: list[str] = []
+        # Held while a job is submitted, so that leaving never misses one.
+        self._submitting = threading.Lock()
 
     def connect(self) -> None:
         self._dashboard = Dashboard(self._target)
@@ -72,18 +73,13 @@ class Jobs:
 
     def carry_out(self, order: dict[str, Any], send: Callable[..., None]) -> None:
         parcel = _parcel({**order, "runtime_env": self._runtime_env})
-        try:
-            with self._changing:
-                self._job = f"raylint-probe-{secrets.token_hex(6)}"
-                submission = {
-                    "entrypoint": _ENTRYPOINT,
-                    "submission_id": self._job,
-                    "runtime_env": {**self._uploads, "env_vars": {_PARCEL: parcel}},
-                }
-                self._dashboard.ask("POST", "/api/jobs/", submission)
-            self._follow(f"/api/jobs/{self._job}", send)
-        finally:
-            self._remove()
+        name = f"raylint-probe-{secrets.token_hex(6)}"
+        runtime_env = {**self._uploads, "env_vars": {_PARCEL: parcel}}
+        submission = {"entrypoint": _ENTRYPOINT, "submission_id": name, "runtime_env": runtime_env}
+        with self._submitting:
+            self._jobs.append(f"/api/jobs/{name}")
+            self._dashboard.ask("POST", "/api/jobs/", submission)
+        self._follow(self._jobs[-1], send)
 
     def _follow(self, job: str, send: Callable[..., None]) -> None:
         seen = 0
@@ -110,27 +106,30 @@ class Jobs:
                 raise RaylintError(f"the probe's job failed: {tidy(last)}")
             time.sleep(0.25)
 
-    def _remove(self) -> None:
-        with self._changing:
-            deadline = time.monotonic() + _REMOVAL_SECONDS
-            while self._job and time.monotonic() < deadline:
-                job = f"/api/jobs/{self._job}"
-                try:
-                    if self._dashboard.ask("GET", job).get("status") in _ENDED:
-                        self._dashboard.ask("DELETE", job)
-                        break
-                    self._dashboard.ask("POST", f"{job}/stop")
-                except Rejected as rejected:
-                    if rejected.status == 404:
-                        break
-                except RaylintError:
-                    break
-                time.sleep(0.1)
-            self._job = None
-
     def leave(self) -> None:
-        self._changing.acquire()  # For good: no job may follow.
-        self._remove()
+        """Stops the jobs and deletes their records, which hold the `--runtime-env`."""
+        self._submitting.acquire()  # For good: no job may follow.
+        deadline = time.monotonic() + _REMOVAL_SECONDS
+        while time.monotonic() < deadline:
+            states = {job: self._ask_quietly("GET", job).get("status") for job in self._jobs}
+            running = [job for job, state in states.items() if state not in (None, *_ENDED)]
+            for job in running:
+                self._ask_quietly("POST", f"{job}/stop")
+            if not any(states.values()):
+                return
+            # Ray's monitor takes two rounds to notice an end. If it then finds no record, it
+            # writes one again, as a failure: hence the wait, and the second look.
+            time.sleep(0.2 if running else 2 * _MONITOR_SECONDS)
+            if not running:
+                for job in filter(states.get, self._jobs):
+                    self._ask_quietly("DELETE", job)
+                time.sleep(_MONITOR_SECONDS)
+
+    def _ask_quietly(self, method: str, path: str) -> dict[str, Any]:
+        try:
+            return self._dashboard.ask(method, path)
+        except RaylintError:
+            return {}
 
 
 def _parcel(order: Mapping[str, Any]) -> str:

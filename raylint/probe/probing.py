@@ -48,7 +48,9 @@ class Probe:
         self.run: Run | None = None
         """The scripts, once they have been analysed."""
 
-    def carry_out(self) -> None:
+    @contextlib.contextmanager
+    def carried_out(self) -> Iterator[Outcome]:
+        """The outcome comes before the clearing up is waited for."""
         request, outcome = self._request, self.outcome
         runtime_env = dict(request.runtime_env)
         if runtime_env.pop(SETUP_HOOK, None):
@@ -68,12 +70,15 @@ class Probe:
                 self._try([[claim]], f"Waiting for {counted(wanted, 'GPU')}")
             if request.open_scripts:
                 self._scripts(request.open_scripts)
+            self._conclude()
+            self._session.dismiss()
+            self._progress.clear()
+            yield outcome
         except _OutOfTime:
             raise RaylintError("timed out checking the scripts; raise --timeout") from None
         finally:
             self._progress.clear()
             self._session.close()
-        self._conclude()
 
     def _survey(self, share: float) -> None:
         outcome = self.outcome

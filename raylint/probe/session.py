@@ -79,13 +79,16 @@ class Session:
         while (event := self._next(self._deadline)) and event["event"] != "finished":
             yield event
 
-    def close(self) -> None:
-        """An agent that needs longer than this goes on clearing up by itself."""
+    def dismiss(self) -> None:
         assert self._process.stdin
-        with contextlib.suppress(OSError):
+        with contextlib.suppress(OSError, ValueError):
             # A forked child may hold the pipe open, so closing it is not enough.
             self._process.stdin.write(b"\n")
             self._process.stdin.close()
+
+    def close(self) -> None:
+        """An agent that needs longer than this goes on clearing up by itself."""
+        self.dismiss()
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._process.wait(max(0.1, min(_LEAVE_SECONDS, self._end - time.monotonic())))
         self._log.close()

@@ -49,9 +49,7 @@ def _has_autoscaler() -> bool:
     status = ray.experimental.internal_kv._internal_kv_get("__autoscaling_status")
     report = json.loads(status or "{}").get("autoscaler_report") or {}
     types = [*report.get("active_nodes", ()), os.environ.get("RAY_NODE_TYPE_NAME")]
-    return any(
-        name and not re.fullmatch(r"node_[0-9a-f]+|ray\.head\.default", name) for name in types
-    )
+    return any(name and not re.fullmatch(r"node_[0-9a-f]+", name) for name in types)
 
 
 def free_resources() -> dict[str, dict[str, float]]:
