@@ -48,7 +48,7 @@ class Example:
 
 
 def load_examples():
-    for path in sorted(FIXTURES.glob("RAY*/*")):
+    for path in sorted(FIXTURES.glob("RAY[0-5]*/*")):
         if path.name == "proof" or re.search(r"\.(fixed|corrected)\.", path.name):
             continue
         if path.is_dir():

@@ -15,6 +15,7 @@ from collections import Counter
 
 import ray
 import ray._private.thirdparty.pynvml as pynvml
+from ray._private.node import Node
 from ray._raylet import GcsClient
 from ray.core.generated.autoscaler_pb2 import GetClusterStatusReply
 
@@ -29,6 +30,12 @@ def install_cards(names):
     pynvml.nvmlDeviceGetName = lambda index: names[index]
 
 
+def skip_helper_processes():
+    """The dashboard, autoscaler and log monitor place nothing, and make a start costly."""
+    for method in ("start_api_server", "start_monitor", "start_log_monitor"):
+        setattr(Node, method, lambda *args, **options: None)
+
+
 def start_cluster(nodes):
     from ray.cluster_utils import Cluster
 
@@ -38,7 +45,6 @@ def start_cluster(nodes):
             num_cpus=node.get("CPU", 0),
             num_gpus=node.get("GPU", 0),
             object_store_memory=OBJECT_STORE_BYTES,
-            include_dashboard=False,
         )
     os.environ["RAY_ADDRESS"] = cluster.address
     return cluster
@@ -106,12 +112,16 @@ def observe(path, with_controls):
 def main():
     settings = json.loads(sys.argv.pop())
     install_cards(settings["cards"])
+    skip_helper_processes()
     defaults = {}
     if settings["nodes"]:
         _cluster = start_cluster(settings["nodes"])
     else:
-        defaults = {"num_cpus": 2, "_memory": 16 * 1024**3, "include_dashboard": False}
-        defaults["object_store_memory"] = OBJECT_STORE_BYTES
+        defaults = {
+            "num_cpus": 2,
+            "_memory": 16 * 1024**3,
+            "object_store_memory": OBJECT_STORE_BYTES,
+        }
     watcher = threading.Thread(
         target=observe, args=(settings["states"], settings["controls"]), daemon=True
     )

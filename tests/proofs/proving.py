@@ -18,6 +18,9 @@ import loopback
 
 HERE = Path(__file__).parent
 
+INSTALLED_RAY = int(version("ray").split(".")[1])
+"""Its minor version."""
+
 FOUNDING = {
     *("RAY101", "RAY102", "RAY103", "RAY112", "RAY201", "RAY202", "RAY203", "RAY206", "RAY209"),
     *("RAY301", "RAY302", "RAY401", "RAY402", "RAY403", "RAY503", "RAY505"),
@@ -99,8 +102,7 @@ class Proof:
     python: str = sys.executable
     prelude: str = ""
     """Python to run in the driver before the program."""
-    ray: int = field(default_factory=lambda: int(version("ray").split(".")[1]))
-    """The installed Ray's minor version."""
+    ray: int = INSTALLED_RAY
 
     @classmethod
     def of_rule(cls, code: str, workspace: Path) -> "Proof":

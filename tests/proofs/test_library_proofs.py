@@ -8,6 +8,8 @@ import pytest
 def test_ray301_a_restored_trial_loses_its_gpu(proof, tmp_path):
     results = tmp_path / "results"
     proof.env = {"RESULTS": str(results), "TUNE_GLOBAL_CHECKPOINT_S": "0"}
+    if proof.ray < 10:  # which copies its state from there only every few minutes
+        proof.env["RAY_AIR_LOCAL_CACHE_DIR"] = str(results)
 
     def saved_as_running(state):
         saved = results.glob("search/experiment_state-*.json")

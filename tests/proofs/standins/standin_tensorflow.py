@@ -2,6 +2,7 @@
 
 import os
 from types import SimpleNamespace
+from unittest.mock import MagicMock
 
 import standin_cuda
 
@@ -26,6 +27,9 @@ config = SimpleNamespace(
     experimental=SimpleNamespace(set_memory_growth=_growing.__setitem__),
 )
 
-# Ray Train names these classes in annotations.
-data = SimpleNamespace(Dataset=object)
-keras = SimpleNamespace(Model=object)
+
+def __getattr__(name):
+    """Ray Train names more of TensorFlow in its annotations, and calls none of it."""
+    if name.startswith("_"):
+        raise AttributeError(name)
+    return MagicMock()
