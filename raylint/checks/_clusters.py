@@ -1,11 +1,11 @@
 """What the checks on cluster definitions share."""
 
 import json
-import re
 from collections.abc import Iterable, Iterator, Mapping
 
+from raylint.fixing.rewrite import add_entry, fix_of
 from raylint.model.clusters import Cluster, NodeType
-from raylint.model.data import Field, Scalar, Site, Style, Table
+from raylint.model.data import Field, Scalar, Site, Table
 from raylint.model.findings import Edit, Finding, Fix, Label
 from raylint.model.launches import Launch
 from raylint.model.nodes import Fleet, NodeGroup, Start
@@ -13,8 +13,6 @@ from raylint.model.packing import misfit
 from raylint.model.places import Place
 from raylint.model.programs import Project
 from raylint.model.requests import MEMORY, Bundle
-
-_LINE_END = re.compile(r"[\r\n]")
 
 
 def groups(project: Project) -> Iterator[tuple[Fleet, NodeGroup]]:
@@ -79,26 +77,18 @@ def start_parameter(group: NodeGroup, name: str, value: str, project: Project) -
     """Adds an entry to a group's `rayStartParams`."""
     if group.pod is None or group.declared.fields:
         return None  # The operator rejects such parameters beside a group's own `resources`.
-    holder, entry = group.pod.start_parameters, f"{name}: {value}"
-    site = group.pod.group.site
+    holder, site = group.pod.start_parameters, group.pod.group.site
+    message = f"add `{name}: {value}` to `rayStartParams`"
     if holder is None:
-        entry = f"rayStartParams: {{{entry}}}"
-    elif isinstance(holder.value, Table) and holder.written == holder.value.place:
-        site = holder.value.site if holder.site == site else None
-    else:
+        return new_entry(site, "rayStartParams", f"{{{name}: {value}}}", message, project)
+    # Parameters that come through an alias or a merge key belong to other groups too.
+    own = holder.site == site and holder.written == holder.value.place
+    if not own or not isinstance(holder.value, Table) or holder.value.field(name):
         return None
-    return yaml_entry(site, entry, f"add `{name}: {value}` to `rayStartParams`", project)
+    return new_entry(holder.value.site, name, value, message, project)
 
 
-def yaml_entry(site: Site | None, entry: str, message: str, project: Project) -> Fix | None:
-    if site is None:
-        return None
-    file, start, _ = site.place
-    if site.style is Style.YAML_FLOW:
-        at, text = (site.entries[-1].end, f", {entry}") if site.entries else (start + 1, entry)
-    else:
-        source = project.text(file)
-        line_end = _LINE_END.search(source, site.place.end)
-        at = line_end.start() if line_end else len(source)
-        text = "\n" + " " * (start - source.rfind("\n", 0, start) - 1) + entry
-    return Fix(message, (Edit(Place(file, at, at), text),))
+def new_entry(
+    site: Site | None, name: str, value: str, message: str, project: Project
+) -> Fix | None:
+    return fix_of(message, add_entry(project.text, site, name, value)) if site else None

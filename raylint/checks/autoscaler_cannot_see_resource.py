@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from raylint.checks._clusters import (
     fits,
     labels,
+    new_entry,
     requests_on,
     resources_parameter,
     start_parameter,
-    yaml_entry,
 )
 from raylint.checks.rule import rule
 from raylint.knowledge.kubernetes import READS_REQUESTS_SINCE
@@ -141,7 +141,7 @@ def _unseen(group: NodeGroup, resource: str, waiting: Waiting, project: Project)
 def _fix(group: NodeGroup, resource: str, units: int, project: Project) -> Fix | None:
     if group.pod is None:
         key = resource if resource.isidentifier() else f'"{resource}"'
-        return yaml_entry(group.declared.site, f"{key}: {units}", f"declare `{resource}`", project)
+        return new_entry(group.declared.site, key, str(units), f"declare `{resource}`", project)
     if not all(start.generated for start in group.starts):
         return None
     if resource == GPU:

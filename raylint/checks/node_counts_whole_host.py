@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from raylint.checks._clusters import amount, groups, labels, once_each, start_parameter
 from raylint.checks.rule import rule
+from raylint.fixing.rewrite import Edits, add_entry, fix_of, insertion
 from raylint.knowledge.machines import is_cuda_image
 from raylint.model.data import Field, Unknown, string
 from raylint.model.findings import Edit, Finding, Fix, Label
@@ -14,6 +15,7 @@ from raylint.model.programs import Init, Program, Project
 from raylint.model.requests import CPU, GPU
 
 _HOST_COUNT = re.compile(r"nproc\s+--all|/proc/cpuinfo|^(?:\w+\.)?cpu_count\(\)$")
+_RAY_IMPORT = re.compile(r"^(?:import|from) ray\b", re.MULTILINE)
 _MENTIONS_INIT = re.compile(r"(?<!_)init|init(?!__)|address", re.IGNORECASE)
 
 
@@ -82,16 +84,32 @@ def _initialised(program: Program, allocation: Allocation, project: Project) -> 
     assert program.invocation is not None
     run, script = program.invocation.place, program.invocation.script
     variable = allocation.cpu_variable or "LSB_DJOB_NUMPROC"
-    argument = f'num_cpus=int(os.environ["{variable}"])'
+    value = f'int(os.environ["{variable}"])'
+    argument = f"num_cpus={value}"
     for init in program.inits:
         if _starts_own_node(init) and _counts_host(cpus := init.options.stated("num_cpus")):
             at = Label(init.place, "the host's count" if cpus else "no `num_cpus`")
-            yield _finding(at, allocation, f"pass `{argument}`", None, run)
+            fix = None
+            if not init.options.field("num_cpus") and (site := init.options.site):
+                entry = add_entry(project.text, site, "num_cpus", value)
+                fix = fix_of(f"add `{argument}`", entry, _import_os(init.place, project))
+            yield _finding(at, allocation, f"pass `{argument}`", fix, run)
     launch = next((launch for launch in program.launches if launch.launched), None)
     # Without any sign of an `init`, the first launch starts Ray by itself.
     if launch and script and not program.inits and not _MENTIONS_INIT.search(project.text(script)):
         at = Label(launch.place, "this starts Ray with its defaults")
         yield _finding(at, allocation, f"call `ray.init({argument})` first", None, run)
+
+
+def _import_os(use: Place, project: Project) -> Edits:
+    """None when `os` means something else, or there is no import to put it beside."""
+    text = project.text(use.file)
+    if re.search(r"^import os(?:\.path)?\s*(?:#|$)", text[: use.start], re.MULTILINE):
+        return []
+    first = _RAY_IMPORT.search(text, 0, use.start)
+    if first is None or re.search(r"\bos\b", text) or use.file.endswith(".ipynb"):
+        return None
+    return [insertion(use.file, first.start(), "import os\n")]
 
 
 def _starts_own_node(init: Init) -> bool:

@@ -18,7 +18,7 @@ OTHER_SWITCHES = _words(
 """The same for `ray job submit`, `ray submit`, `ray exec` and `serve`."""
 
 RUN_HERE = _words(
-    "env sudo nohup exec time timeout nice stdbuf taskset numactl setsid command eval uv poetry "
+    "env sudo nohup exec time timeout nice stdbuf taskset numactl setsid command uv poetry "
     "pipenv pdm pixi conda mamba micromamba singularity apptainer shifter"
 )
 """These run their command once, on this host and with its devices."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterable
 from itertools import accumulate
@@ -55,6 +56,15 @@ class Excerpt:
 
     def part(self, start: int, end: int | None = None) -> Excerpt:
         return Excerpt(self.cut(start, len(self.text) if end is None else end), self.editable)
+
+    def masked(self, placeholder: re.Pattern[str]) -> Excerpt:
+        """With a hole for each placeholder that another tool is to fill."""
+        pieces: list[Piece] = []
+        at = 0
+        for found in placeholder.finditer(self.text):
+            pieces += [*self.cut(at, found.start()), Piece(HOLE, self.place(*found.span()))]
+            at = found.end()
+        return Excerpt([*pieces, *self.cut(at, len(self.text))], self.editable) if at else self
 
     def place(self, start: int = 0, end: int | None = None) -> Place:
         """Where the characters come from: inside the assignment, for a variable's value."""

@@ -14,33 +14,37 @@ from tree_sitter import Language, Node, Parser
 
 from raylint.model.places import Place
 from raylint.readers.excerpts import HOLE, Excerpt
-from raylint.readers.shell_words import MAX_WORDS, Expander, Value, Word
+from raylint.readers.shell_variables import Variables, word_nodes
+from raylint.readers.shell_words import MAX_WORDS, Word
 
 MAX_STEPS = 20_000
 MAX_DEPTH = 60
 
 _NOT_ASCII = re.compile(r"[^\x01-\x7f]")
 _LEAVES_LOOP = re.compile(r"\b(?:break|continue|return|exit)\b")
+_GIVES_UP = re.compile(r"[{(\s]*(?:exit|return|true|echo|die|:)\b")
+_PLACEHOLDER = re.compile(r"(?<![<$])<[A-Za-z][\w-]*(?: [\w-]+){0,4}>|\$?\{\{[^{}\n]*\}\}")
 _COUNTING = re.compile(
     r"for\s*\(\(\s*(\w+)\s*=([^;]+);([^;]+);\s*(?:\1\s*\+\+|\+\+\1|\1\s*\+=\s*1)\s*\)\)"
 )
-_SETS_UP_TOOLS = re.compile(r"activate|conda|bashrc|profile|modules?\b|/lmod")
 _SUCCEEDS = re.compile(
     r"(?:ray|cd|export|source|\.|sleep|ulimit|conda|mkdir|echo|module|pip|set|unset)\s|\w+="
 )
-_READS = ("read", "mapfile", "readarray", "getopts", "printf", "let")
 
 
 @dataclass(frozen=True, slots=True)
 class Context:
     """The conditions under which a command runs."""
 
-    branch: tuple[Place, ...] = ()
-    """The arms of the conditions around it, outermost first."""
+    branch: tuple[object, ...] = ()
+    """A mark for each of the arms of the conditions around it, outermost first."""
     repeated: bool = False
     """It is in a loop of unknown length."""
     retried: bool = False
     """That loop may well run it once."""
+
+    def arm(self) -> "Context":
+        return Context((*self.branch, object()), self.repeated, self.repeated)
 
 
 ALWAYS = Context()
@@ -72,22 +76,22 @@ def read(
     context: Context = ALWAYS,
 ) -> Script:
     """`hosts` is what `scontrol show hostnames` would print."""
-    source = _with_line_feeds(source)
+    source = _with_line_feeds(source).masked(_PLACEHOLDER)
     root = _parse(source.text)
     reader = _Reader(source, environment, hosts)
     if arguments is not None:
-        reader.variables["@"] = tuple(arguments)
+        reader.values["@"] = tuple(arguments)
     reader.script.complete = not root.has_error
     reader.run(root, context)
     for name, body in list(reader.functions.items()):
         if name not in reader.called:
-            reader.variables.pop("@", None)
+            reader.values.pop("@", None)
             reader.either([[body]], context)
     return reader.script
 
 
 def parses(text: str) -> bool:
-    return not _parse(text.replace("\r\n", "\n")).has_error
+    return not _parse(_PLACEHOLDER.sub(HOLE, text.replace("\r\n", "\n"))).has_error
 
 
 def _with_line_feeds(source: Excerpt) -> Excerpt:
@@ -111,14 +115,10 @@ class _Reader:
     def __init__(
         self, source: Excerpt, environment: Mapping[str, Word], hosts: Sequence[str] | None
     ) -> None:
-        self.variables: dict[str, Value] = {name: (word,) for name, word in environment.items()}
-        self.exported = set(environment)
-        self.inherited = {name for name in environment if name.startswith("SLURM_")}
-        self.expand = Expander(source, self.variables, self.output)
-        self.hosts = hosts
+        self.variables = Variables(source, environment, hosts)
+        self.values, self.expand = self.variables.values, self.variables.expand
         self.functions: dict[str, Node] = {}
         self.called: set[str] = set()
-        self.locals: dict[str, Value | None] = {}
         self.script = Script()
         self.steps = self.depth = 0
 
@@ -126,7 +126,7 @@ class _Reader:
         self.steps += 1 + (node.end_byte - node.start_byte) // 2000
         if self.steps > MAX_STEPS or self.depth > MAX_DEPTH:
             self.script.complete = False
-            self.variables.clear()
+            self.values.clear()
             return
         self.depth += 1
         visit: Callable[[Node, Context], None] = getattr(self, f"_{node.type}", self.sequence)
@@ -138,46 +138,23 @@ class _Reader:
             if child.type != "comment":
                 self.run(child, context)
 
-    def either(self, arms: Sequence[Sequence[Node]], context: Context) -> None:
+    def either(
+        self, arms: Sequence[Sequence[Node]], context: Context, each_turn: bool = False
+    ) -> None:
         """Reads arms of which at most one runs. A variable that any changes is then unknown."""
-        before = dict(self.variables)
+        before = dict(self.values)
         changed: set[str] = set()
         for arm in filter(None, arms):
-            inner = replace(context, branch=(*context.branch, self.expand.place(arm[0])))
+            self.steps += len(before) // 50
+            inner = replace(context.arm(), retried=context.retried) if each_turn else context.arm()
             for node in arm:
                 self.run(node, inner)
-            changed.update(n for n, old in before.items() if self.variables.get(n) is not old)
-            self.restore(before)
-        for name in changed:
-            del self.variables[name]
-
-    def restore(self, variables: Mapping[str, Value]) -> None:
-        self.steps += len(variables) // 50
-        self.variables.clear()
-        self.variables.update(variables)
-
-    def forget_assigned(self, node: Node) -> None:
-        self.expand.forget_assigned(self.expand.text(node))
-
-    def output(self, node: Node) -> str | None:
-        """What a command substitution prints, for the commands that count nodes."""
-        inner = node.named_children
-        if len(inner) != 1 or inner[0].type != "command":
-            return None
-        name = inner[0].child_by_field_name("name")
-        if name is None or "$(" in self.expand.text(inner[0]).replace("$((", ""):
-            return None
-        words = [word.text for word in self.expand.words(_arguments(inner[0]))]
-        if words[:2] in (["scontrol", "show"],) and "".join(words[2:3]).startswith("hostname"):
-            return "\n".join(self.hosts) if self.hosts else None
-        if words[:1] == ["seq"] and 1 < len(words) < 4:
-            first, last = (self.expand.number(word) for word in ["1", *words[1:]][-2:])
-            if first is not None and last is not None and last - first < MAX_WORDS:
-                return "\n".join(map(str, range(first, last + 1)))
-        return None
+            changed.update(n for n, old in before.items() if self.values.get(n) is not old)
+            self.variables.restore(before)
+        self.variables.forget(changed)
 
     def _command(self, node: Node, context: Context, redirects: Sequence[Node] = ()) -> None:
-        nodes = _arguments(node)
+        nodes = word_nodes(node)
         redirects = [*node.children_by_field_name("redirect"), *redirects]
         for redirect in redirects:  # The grammar takes words after `> file` for more files.
             nodes += redirect.children_by_field_name("destination")[1:]
@@ -190,44 +167,26 @@ class _Reader:
             self.call(name, words[1:], node, context)
             return
         place = self.expand.source.place(node.start_byte, nodes[-1].end_byte)
-        environment = {
-            key: value[0] if (value := self.variables.get(key)) else Word.of(HOLE, place)
-            for key in sorted(self.exported)
-        }
+        environment = self.variables.environment(node, place)
         self.steps += len(environment) // 20
-        for child in node.named_children:
-            if child.type == "variable_assignment" and (pair := self.assignment(child)):
-                environment[pair[0]] = pair[1][0] if pair[1] else Word.of(HOLE, place)
         document = next(filter(None, map(self.here_document, redirects)), None)
         self.script.commands.append(Command(tuple(words), place, environment, context, document))
-        self.apply_builtin(node, words, redirects)
-
-    def apply_builtin(self, node: Node, words: Sequence[Word], redirects: Sequence[Node]) -> None:
-        name = words[0].text
-        if name in _READS:
-            for word in words[1:]:
-                self.variables.pop(re.split(r"\W", word.text)[0], None)
-            inputs = [r.child_by_field_name("destination") for r in redirects]
-            if name in ("mapfile", "readarray") and len(words) == 3 and inputs and inputs[0]:
-                lines = (self.output(inputs[0]) or HOLE).split("\n")
-                self.variables[words[2].text] = tuple(Word.of(x, words[2].place) for x in lines)
-        elif name == "shift" or (name == "set" and any(word.text == "--" for word in words)):
-            self.variables.pop("@", None)
-        elif name in ("source", ".", "eval") and not _SETS_UP_TOOLS.search(self.expand.text(node)):
-            self.script.complete = False
-            self.restore({k: v for k, v in self.variables.items() if k in self.inherited})
+        self.variables.apply_builtin(node, words, redirects)
 
     def call(self, name: str, arguments: Sequence[Word], node: Node, context: Context) -> None:
         self.called.add(name)
-        outer, self.locals = self.locals, {"@": self.variables.get("@")}
-        self.variables["@"] = tuple(arguments)
+        outer, self.variables.outside_function = (
+            self.variables.outside_function,
+            {"@": self.values.get("@")},
+        )
+        self.values["@"] = tuple(arguments)
         for child in node.named_children:
             if child.type == "variable_assignment":
-                self.declare(child, local=True, export=True)
+                self.variables.declare(child, local=True, export=True)
         self.run(self.functions[name], context)
-        for key, value in self.locals.items():
-            self.assign(key, value)
-        self.locals = outer
+        for key, value in self.variables.outside_function.items():
+            self.variables.assign(key, value)
+        self.variables.outside_function = outer
 
     def here_document(self, redirect: Node) -> Excerpt | None:
         parts = {child.type: child for child in redirect.children}
@@ -238,63 +197,24 @@ class _Reader:
             return Excerpt(self.expand.source.cut(body.start_byte, body.end_byte))
         return Excerpt(self.expand.word(body, document=True).value.pieces)
 
-    def assignment(self, node: Node) -> tuple[str, Value | None] | None:
-        target, written = node.child_by_field_name("name"), node.child_by_field_name("value")
-        if target is None:
-            return None
-        name = self.expand.text(target)
-        if target.type == "subscript" or node.has_error:
-            return name.partition("[")[0], None
-        place = self.expand.place(node)
-        value: Value = (Word.of("", place),)
-        if array := written is not None and written.type == "array":
-            elements = written.named_children if written else []
-            value = tuple(self.expand.words([e for e in elements if e.type != "comment"]))
-        elif written is not None:
-            value = (self.expand.word(written),)
-        if self.expand.text(node)[len(name) :].startswith("+="):
-            old = self.variables.get(name, (Word.of(HOLE, place),))
-            if array or not old:
-                value = old + value
-            else:
-                pieces = old[0].value.pieces + value[0].value.pieces
-                value = (Word(Excerpt(pieces), place),) if len(pieces) < MAX_WORDS else ()
-            if not 0 < len(value) <= MAX_WORDS:
-                return name, None
-        return name, value
-
-    def assign(self, name: str, value: Value | None) -> None:
-        if value is None:
-            self.variables.pop(name, None)
-        else:
-            self.variables[name] = value
-
-    def declare(self, node: Node, local: bool = False, export: bool = False) -> None:
-        pair = self.assignment(node) if node.type == "variable_assignment" else None
-        name = pair[0] if pair else self.expand.text(node)
-        if local:
-            self.locals.setdefault(name, self.variables.get(name))
-        if pair or local:
-            self.assign(name, pair[1] if pair else None)
-        if export and name.isidentifier():
-            self.exported.add(name)
-
     def _variable_assignment(self, node: Node, context: Context) -> None:
-        self.declare(node)
+        self.variables.declare(node)
         if "ray " in (text := self.expand.text(node)) and ("$(" in text or "`" in text):
             self.either([list(_substitutions(node))], context)
 
     def _declaration_command(self, node: Node, context: Context) -> None:
         words = self.expand.text(node).split()
         for child in node.named_children:
-            self.declare(child, words[0] == "local", words[0] == "export" or "-x" in words[:2])
+            self.variables.declare(
+                child, words[0] == "local", words[0] == "export" or "-x" in words[:2]
+            )
             if words[1:2] in (["-A"], ["-i"], ["-n"]):
-                self.forget_assigned(child)
+                self.variables.forget_assigned(child)
 
     def _unset_command(self, node: Node, context: Context) -> None:
         for child in node.named_children:
-            self.variables.pop(self.expand.text(child), None)
-            self.exported.discard(self.expand.text(child))
+            self.values.pop(self.expand.text(child), None)
+            self.variables.exported.discard(self.expand.text(child))
 
     def _function_definition(self, node: Node, context: Context) -> None:
         name, body = node.child_by_field_name("name"), node.child_by_field_name("body")
@@ -310,15 +230,15 @@ class _Reader:
 
     def _compound_statement(self, node: Node, context: Context) -> None:
         if self.expand.text(node).startswith("(("):
-            self.forget_assigned(node)
+            self.variables.forget_assigned(node)
         else:
             self.sequence(node, context)
 
     def _subshell(self, node: Node, context: Context) -> None:
-        variables, exported = dict(self.variables), set(self.exported)
+        variables, exported = dict(self.values), set(self.variables.exported)
         self.sequence(node, context)
-        self.restore(variables)
-        self.exported = exported
+        self.variables.restore(variables)
+        self.variables.exported = exported
 
     def _list(self, node: Node, context: Context) -> None:
         # A long chain is as deep as it is long, so it is unwound here and not by recursion.
@@ -328,7 +248,8 @@ class _Reader:
             node = parts[0]
         if node.type == "list":
             return
-        self.run(node, context)
+        fallbacks = [following for on_success, following in steps if not on_success]
+        self.run(node, self.attempt(context, fallbacks))
         sure = True
         for on_success, following in reversed(steps):
             sure = sure and on_success and bool(_SUCCEEDS.match(self.expand.text(node)))
@@ -338,35 +259,37 @@ class _Reader:
                 self.either([[following]], context)
             node = following
 
+    def attempt(self, context: Context, following: Sequence[Node]) -> Context:
+        """A command whose failure may lead to a second try is an arm of its own."""
+        gives_up = all(_GIVES_UP.match(self.expand.text(node)) for node in following)
+        return context if gives_up else context.arm()
+
     def _if_statement(self, node: Node, context: Context) -> None:
         conditions = node.children_by_field_name("condition")
         clauses = [c for c in node.named_children if c.type in ("elif_clause", "else_clause")]
-        for condition in conditions:
-            self.run(condition, context)
         first = [c for c in node.named_children if c not in conditions and c not in clauses]
+        for condition in conditions:
+            self.run(condition, self.attempt(context, [*first, *clauses]))
         self.either([first, *([clause] for clause in clauses)], context)
 
     def _case_statement(self, node: Node, context: Context) -> None:
         self.either([[c] for c in node.named_children if c.type == "case_item"], context)
 
     def _ERROR(self, node: Node, context: Context) -> None:
-        self.forget_assigned(node)
+        self.variables.forget_assigned(node)
         self.either([[child] for child in node.named_children], context)
 
     def _while_statement(self, node: Node, context: Context) -> None:
-        self.forget_assigned(node)
+        self.variables.forget_assigned(node)
         self.either([node.named_children], replace(context, repeated=True, retried=True))
 
     def _for_statement(self, node: Node, context: Context) -> None:
-        variable, written = (
-            node.child_by_field_name("variable"),
-            node.children_by_field_name("value"),
-        )
+        variable = node.child_by_field_name("variable")
+        written = node.children_by_field_name("value")
+        name = self.expand.text(variable) if variable else ""
         values = self.expand.words(written) if written else None
         known = values is not None and all(word.known is not None for word in values)
-        self.loop(
-            node, self.expand.text(variable) if variable else "", values if known else None, context
-        )
+        self.loop(node, name, values if known else None, context)
 
     def _c_style_for_statement(self, node: Node, context: Context) -> None:
         found = _COUNTING.match(self.expand.text(node))
@@ -378,7 +301,7 @@ class _Reader:
         first = self.expand.number(header[2])
         for number in range(first, first + MAX_WORDS) if first is not None else ():
             self.steps += 1
-            self.variables[header[1]] = (word := Word.of(str(number), place),)
+            self.values[header[1]] = (word := Word.of(str(number), place),)
             if not (more := self.expand.number(header[3])):
                 return None if more is None else values
             values.append(word)
@@ -390,19 +313,15 @@ class _Reader:
         leaves = bool(_LEAVES_LOOP.search(self.expand.text(body)))
         if values is not None and not leaves:
             for word in values:
-                self.variables[name] = (word,)
+                self.values[name] = (word,)
                 self.run(body, context)
             if values:
                 return
-        self.forget_assigned(node)
-        self.variables.pop(name, None)
+        self.variables.forget_assigned(node)
+        self.values.pop(name, None)
         if values != []:
             inner = replace(context, repeated=True, retried=context.retried or leaves)
-            self.either([[body]], inner)
-
-
-def _arguments(command: Node) -> list[Node]:
-    return [*command.children_by_field_name("name"), *command.children_by_field_name("argument")]
+            self.either([[body]], inner, each_turn=True)
 
 
 def _substitutions(node: Node) -> Iterator[Node]:

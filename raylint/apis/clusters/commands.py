@@ -5,46 +5,41 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from raylint.apis.clusters.batch import SLURM, Job
-from raylint.apis.clusters.options import entrypoint_table, read_options
+from raylint.apis.clusters.options import entrypoint_table, read_options, variable
 from raylint.apis.clusters.reading import Reading
+from raylint.apis.clusters.starts import Starts
 from raylint.apis.clusters.values import table, text
 from raylint.apis.clusters.wrappers import (
     PYTHON,
     SCRIPT_SUFFIXES,
     SHELLS,
     Whereabouts,
+    joined,
     program,
     unwrap,
 )
-from raylint.knowledge.commands import OTHER_SWITCHES, START_SWITCHES
+from raylint.knowledge.commands import OTHER_SWITCHES
 from raylint.model.data import Data, Field, Scalar, Table, Unknown
 from raylint.model.definitions import Invocation
-from raylint.model.nodes import Start
 from raylint.model.places import Place
 from raylint.readers import shell
 from raylint.readers.excerpts import HOLE, Excerpt
 from raylint.readers.shell import Command, Context
+from raylint.readers.shell_variables import SETS_UP_TOOLS
 from raylint.readers.shell_words import Word
 from raylint.readers.unreadable import UnreadableFile
 
 MAX_NESTING = 8
 MAX_SCRIPTS = 600
-_MAX_NEIGHBOURS = 64
 
 _PYTHON_FLAGS_WITH_VALUES = ("-W", "-X")
+_SPAWNERS = ("srun", "sbatch", "bsub", "blaunch")
+_STARTS_NOTHING = re.compile(r" (?:hostname|nvidia-smi|mkdir|cp|rm|ls|sleep|echo|tar|rsync)\b")
+_MAY_START_NODES = re.compile(r"ray|cluster|start|head|worker|node", re.IGNORECASE)
 _STARTS_RAY = re.compile(r"\bray\s+(?:start|up)\b")
-_LOCAL_ADDRESS = re.compile(rf"127\.|localhost|auto|0\.0\.0\.0|{HOLE}|^$")
-
-
-@dataclass(slots=True)
-class Started:
-    start: Start
-    context: Context
-    host: str | None
-    running: bool = True
 
 
 class Follower:
@@ -53,7 +48,7 @@ class Follower:
     def __init__(self, reading: Reading, job: Job | None = None) -> None:
         self.reading = reading
         self.job = job
-        self.started: list[Started] = []
+        self.starts = Starts(reading)
         self.invocations: list[Invocation] = []
         self.on_own_nodes: set[Place] = set()
         """The commands that run while nodes of this script are up."""
@@ -103,18 +98,23 @@ class Follower:
             self.invocations.append(job)
 
     def command(self, command: Command, where: Whereabouts) -> None:
-        if any(started.running for started in self.started[-_MAX_NEIGHBOURS:]):
+        if self.starts.any_running:
             self.on_own_nodes.add(command.place)
         words: Sequence[Word] = command.words
-        while words and (inner := unwrap(words, where, self.job or self._bare_step(command))):
+        job = self.job or Job(SLURM, command.place)
+        while words and (inner := unwrap(words, where, job)):
             words, where = inner
         name, rest = (program(words[0]), words[1:]) if words else ("", words)
         verbs = [word.text for word in rest[:2]]
         if name == "ray" and verbs[:1] in (["start"], ["symmetric-run"]):
-            self._start(command, words, where)
+            scheduled = self.job or where.step is not None
+            entrypoint = self.starts.add(command, words, where, job if scheduled else None)
+            if entrypoint and program(entrypoint[0]) != "ray":
+                self.command(replace(command, words=tuple(entrypoint)), where)
         elif name == "ray" and verbs[:1] == ["stop"]:
-            for earlier in self.started:
-                earlier.running &= where.host not in (earlier.host, None)
+            self.starts.stop(where.host, command.context)
+        elif name in ("source", ".", "eval"):
+            self._in_same_shell(command, words, where)
         elif name == "ray" and verbs == ["job", "submit"] and self._nesting < MAX_NESTING:
             self._job(command, rest[2:], where)
         elif name == "ray" and verbs[:1] in (["submit"], ["exec"]):
@@ -131,68 +131,29 @@ class Follower:
             self._shell(command, words, where)
         elif name not in ("echo", "printf"):
             whole = " ".join(word.text for word in command.words)
-            unseen = HOLE in name or command.words[0].text in ("srun", "sbatch", "bsub", "blaunch")
-            harmless = "hostname" in whole
-            self.complete &= not _STARTS_RAY.search(whole) and (harmless or not unseen)
+            unseen = HOLE in name or command.words[0].text in _SPAWNERS
+            self.complete &= not _STARTS_RAY.search(whole)
+            self.complete &= not unseen or bool(_STARTS_NOTHING.search(whole))
 
-    @staticmethod
-    def _bare_step(command: Command) -> Job:
-        return Job(SLURM, command.place)
+    def _in_same_shell(self, command: Command, words: Sequence[Word], where: Whereabouts) -> None:
+        written = self.reading.quote(command.place)
+        if len(words) < 2 or SETS_UP_TOOLS.search(written):
+            return
+        if words[0].text == "eval":
+            self.script(joined(words[1:]), where, command.context)
+        elif source := self._script_file(words[1], command, where):
+            self.complete &= "RAY_ADDRESS" not in source.text
+            self.script(source, where, command.context)
+        else:
+            self.complete &= not _MAY_START_NODES.search(written)
 
     def _options(
-        self, words: Sequence[Word], switches: frozenset[str], until_operand: bool = False
+        self, words: Sequence[Word], until_operand: bool = False
     ) -> tuple[Table, list[Word]]:
-        return read_options(words, switches, self.reading.quote, until_operand)
-
-    def _start(self, command: Command, words: Sequence[Word], where: Whereabouts) -> None:
-        options, entrypoint = self._options(words[2:], START_SWITCHES)
-        symmetric = words[1].text == "symmetric-run"
-        if "RAY_OVERRIDE_RESOURCES" in where.environment or (entrypoint and not symmetric):
-            options = replace(options, complete=False)
-        context, last = command.context, command.words[-1]
-        job = self.job or (None if where.step is None else self._bare_step(command))
-        in_job = job and (where.host == "" or where.step is not None or where.copies is None)
-        head = symmetric or options.field("head") is not None
-        # In a list of commands for several machines, a worker names the head's address.
-        distant = not _LOCAL_ADDRESS.search(text(options.get("address")))
-        beside = [
-            replace(earlier.start, beside=())
-            for earlier in self.started[-_MAX_NEIGHBOURS:]
-            if earlier.running
-            and where.host is not None
-            and earlier.host == where.host
-            and context.branch[: len(earlier.context.branch)] == earlier.context.branch
-            and not (earlier.start.head and distant)
-        ]
-        loops_here = context.repeated and not context.retried and where.host is not None
-        devices = where.environment.get("CUDA_VISIBLE_DEVICES")
-        anchor = words[1].value
-        start = Start(
-            _span(words[0].place, words[1].place),
-            options,
-            head,
-            end=(words[1] if symmetric or last.place.end < command.place.end else last).place
-            if anchor.editable and anchor.place() == words[1].place
-            else None,
-            devices=self._variable("CUDA_VISIBLE_DEVICES", devices) if devices else None,
-            allocation=job.allocation(where.step) if job and in_job else None,
-            copies=None if context.repeated else where.copies,
-            on_one_host=2 if loops_here and not head else where.on_one_host,
-            beside=tuple(beside),
-        )
-        self.started.append(Started(start, context, where.host))
-        self.complete &= not (distant and where.host == "" and not symmetric)
-        if symmetric and entrypoint:
-            self.command(replace(command, words=tuple(entrypoint)), where)
-
-    def _variable(self, name: str, word: Word) -> Field:
-        value: Data = Unknown(self.reading.quote(word.place), word.place)
-        if word.known is not None:
-            value = Scalar(word.known, word.place)
-        return Field(name, value, written=word.place)
+        return read_options(words, OTHER_SWITCHES, self.reading.quote, until_operand)
 
     def _job(self, command: Command, words: Sequence[Word], where: Whereabouts) -> None:
-        options, entrypoint = self._options(words, OTHER_SWITCHES, until_operand=True)
+        options, entrypoint = self._options(words, until_operand=True)
         self.reading.submissions.append(options)
         names = ("num_cpus", "num_gpus", "memory", "resources")
         fields = {name: options.field(f"entrypoint-{name.replace('_', '-')}") for name in names}
@@ -226,7 +187,7 @@ class Follower:
     def _through_launcher(
         self, command: Command, words: Sequence[Word], where: Whereabouts
     ) -> None:
-        _, operands = self._options(words[1:], OTHER_SWITCHES)
+        _, operands = self._options(words[1:])
         if len(operands) < 2:
             return
         path = self.reading.paths.file(operands[0].text, command.place.file, where.folders)
@@ -239,7 +200,7 @@ class Follower:
             self.launcher_files[invocation.place] = path or ""
 
     def _serve(self, command: Command, words: Sequence[Word], where: Whereabouts) -> None:
-        options, operands = self._options(words, OTHER_SWITCHES)
+        options, operands = self._options(words)
         if not operands:
             return
         target, file = operands[0], command.place.file
@@ -272,7 +233,7 @@ class Follower:
         if script is None or self.reading.workspace.kind(script) != "python":
             return
         invocation = self._submission or Invocation(command.place, None, joins=self._joins(where))
-        alone = self.complete and not (invocation.submitted or self.started or invocation.joins)
+        alone = self.complete and not (invocation.submitted or self.starts or invocation.joins)
         if self.job and alone and (where.host == "" or where.step is not None):
             invocation = replace(invocation, allocation=self.job.allocation(where.step))
         self.invocations.append(
@@ -287,12 +248,11 @@ class Follower:
     def _joins(self, where: Whereabouts) -> Place | None:
         if address := where.environment.get("RAY_ADDRESS"):
             return None if address.text in ("", "local") else address.place
-        here = (s for s in self.started if s.running and s.host == where.host == "")
-        return next((s.start.place for s in here if not s.context.branch), None)
+        return self.starts.surely_on(where.host)
 
     def _environment(self, variables: Mapping[str, Word]) -> Table:
         """It is never complete: the script inherits more."""
-        fields = (self._variable(name, word) for name, word in variables.items())
+        fields = (variable(name, word, self.reading.quote) for name, word in variables.items())
         return Table(tuple(fields), complete=False)
 
     def _shell(self, command: Command, words: Sequence[Word], where: Whereabouts) -> None:
@@ -323,8 +283,3 @@ class Follower:
             return self.reading.source(path)
         except UnreadableFile:
             return None
-
-
-def _span(first: Place, last: Place) -> Place:
-    ordered = first.file == last.file and first.start <= last.end
-    return first._replace(end=last.end) if ordered else first

@@ -4,19 +4,17 @@ import re
 
 from raylint.apis.clusters.commands import Follower
 from raylint.apis.clusters.reading import NOWHERE, Reading, Run
-from raylint.apis.clusters.scripts import record_starts
 from raylint.apis.clusters.values import items, strings, text
 from raylint.apis.clusters.wrappers import Whereabouts
 from raylint.model.data import Data, Items, Scalar, Table
 from raylint.model.nodes import Start
-from raylint.readers.excerpts import HOLE, Excerpt, Piece
 from raylint.readers.shell import Command
 from raylint.readers.shell_words import Word
 
 _RAY_COMMAND = re.compile(r"(?<![\w-])ray\s+(?:start|job\s+submit)\b")
 _COMMAND_KEYS = ("entrypoint", "command", "args")
 _SCRIPT_KEYS = ("run", "script")
-_KUBERNETES_VARIABLE = re.compile(r"\$\(\w+\)|\$?\{\{.*?\}\}")
+_KUBERNETES_VARIABLE = re.compile(r"\$\(\w+\)")
 
 
 def runs_ray(container: Table) -> bool:
@@ -51,19 +49,13 @@ def _finish(follower: Follower, lines: list[Scalar], where: Whereabouts) -> list
     for invocation in follower.invocations:
         if invocation.submitted:  # Its cluster is wherever the other tool has put one.
             follower.reading.runs.append(Run(invocation, NOWHERE))
-    return record_starts(follower)
+    return follower.starts.record()
 
 
 def _word(reading: Reading, data: Data) -> Word | None:
     if (source := reading.content(data)) is None or data.place is None:
         return None
-    pieces: list[Piece] = []
-    at = 0
-    for found in _KUBERNETES_VARIABLE.finditer(source.text):
-        pieces += [*source.cut(at, found.start()), Piece(HOLE, source.place(*found.span()))]
-        at = found.end()
-    pieces += source.cut(at, len(source.text))
-    return Word(Excerpt(pieces, source.editable), data.place)
+    return Word(source.masked(_KUBERNETES_VARIABLE), data.place)
 
 
 def read_other_tool(reading: Reading, data: Data) -> None:

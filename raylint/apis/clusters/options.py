@@ -96,6 +96,12 @@ def _value(name: str, word: Word, quote: Quote) -> Data:
     )
 
 
+def variable(name: str, word: Word, quote: Quote) -> Field:
+    known = word.known
+    value = Unknown(quote(word.place), word.place) if known is None else Scalar(known, word.place)
+    return Field(name, value, written=word.place)
+
+
 def read_json(source: Excerpt) -> Data:
     """A table for a JSON object, or the text itself when it is certainly not one."""
     from raylint.readers import yaml

@@ -25,7 +25,7 @@ def read_script(reading: Reading, path: str) -> None:
     job = read_job(source)
     follower = Follower(reading, job)
     follower.script(source, Whereabouts(environment=job.variables() if job else {}))
-    starts = record_starts(follower)
+    starts = follower.starts.record()
     # A command that is kept in a variable or a here-document starts nodes too.
     seen = {start.place for start in starts if start.place.file == path}
     follower.complete &= len(_WRITTEN_START.findall(source.text)) <= len(seen)
@@ -52,24 +52,9 @@ def read_script(reading: Reading, path: str) -> None:
             reading.runs.append(Run(replace(invocation, cluster=cluster_of_job), own or apart))
 
 
-def record_starts(follower: Follower) -> list[Start]:
-    starts = [started.start for started in follower.started]
-    shared = {other.place for start in starts for other in start.beside}
-    copies = sum(start.copies or 1 for start in starts)
-    for index, start in enumerate(starts):
-        hosts = start.allocation and start.allocation.hosts
-        crowded = start.beside or start.place in shared or start.on_one_host > 1
-        if not crowded and (not hosts or copies <= hosts):
-            starts[index] = replace(start, alone=True)
-    follower.reading.starts += starts
-    for start in starts:
-        follower.reading.custom_resources += table(start.options, "resources").fields
-    return starts
-
-
 def _is_whole(follower: Follower, starts: list[Start]) -> bool:
     """Whether the script settles how many nodes there are."""
-    if not follower.complete or any(started.context.branch for started in follower.started):
+    if not follower.complete or not follower.starts.certain:
         return False
     if sum(start.head for start in starts) > 1 or any(start.copies is None for start in starts):
         return False

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 from raylint.apis.clusters.batch import Job, Settings, step_settings
 from raylint.knowledge.commands import RUN_ELSEWHERE, RUN_HERE
@@ -55,6 +56,9 @@ def unwrap(
         for found in _ASSIGNMENT.finditer(word.text):
             if found.start() == 0 or word.text[found.start() - 1] in ",=":
                 environment[found[1]] = Word(word.value.part(found.end()), word.place)
+    for flag, word in pairwise(options):
+        if name == "env" and flag.text == "-u":
+            environment.pop(word.text, None)
     if name == "srun":
         step = step_settings(options)
         copies, on_one_host = job.spread(step) if job else (None, 1)
@@ -88,7 +92,6 @@ def _starts_command(words: Sequence[Word], index: int) -> bool:
         or name in RUN_ELSEWHERE
         or name.endswith((".py", *SCRIPT_SUFFIXES))
         or bool(PYTHON.fullmatch(name))
-        or (words[0].text == "eval" and index == 1)
     )
 
 
@@ -102,6 +105,10 @@ def _ssh(words: Sequence[Word], where: Whereabouts) -> tuple[Sequence[Word], Whe
     shell = Word.of("sh", words[0].place)
     if not (command := words[index + 1 :]):
         return [shell], where
-    # The remote shell splits the joined words again.
-    pieces = [p for word in command for p in (*word.value.pieces, Piece(" ", word.place))]
-    return [shell, Word.of("-c", shell.place), Word(Excerpt(pieces[:-1]), shell.place)], where
+    return [shell, Word.of("-c", shell.place), Word(joined(command), shell.place)], where
+
+
+def joined(words: Sequence[Word]) -> Excerpt:
+    """Words as one line for another shell to split again."""
+    pieces = [p for word in words for p in (*word.value.pieces, Piece(" ", word.place))]
+    return Excerpt(pieces[:-1])

@@ -1,0 +1,131 @@
+"""The nodes that one script starts, and which of them share a host."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from raylint.apis.clusters.batch import Job
+from raylint.apis.clusters.options import read_options, variable
+from raylint.apis.clusters.reading import Reading
+from raylint.apis.clusters.values import table, text
+from raylint.apis.clusters.wrappers import Whereabouts
+from raylint.knowledge.commands import START_SWITCHES
+from raylint.model.nodes import Start
+from raylint.model.places import Place
+from raylint.readers.shell import Command, Context
+from raylint.readers.shell_words import Word
+
+_MAX_NEIGHBOURS = 64
+_LOCAL_ADDRESS = re.compile(r"127\.|localhost|auto|0\.0\.0\.0|^$")
+_DEVICES = "CUDA_VISIBLE_DEVICES"
+
+
+@dataclass(slots=True)
+class _Started:
+    start: Start
+    context: Context
+    host: str | None
+    running: bool = True
+
+
+class Starts:
+    def __init__(self, reading: Reading) -> None:
+        self._reading = reading
+        self._started: list[_Started] = []
+        self._stops_in_loop = False
+        self.certain = True
+        """Every command runs whenever the script does."""
+
+    def __bool__(self) -> bool:
+        return bool(self._started)
+
+    @property
+    def _running(self) -> list[_Started]:
+        return [started for started in self._started[-_MAX_NEIGHBOURS:] if started.running]
+
+    @property
+    def any_running(self) -> bool:
+        return bool(self._running)
+
+    def surely_on(self, host: str | None) -> Place | None:
+        here = (s for s in self._running if host is not None and s.host == host)
+        return next((started.start.place for started in here if not started.context.branch), None)
+
+    def stop(self, host: str | None, context: Context) -> None:
+        self._stops_in_loop |= context.repeated
+        for started in self._running:
+            started.running = host not in (started.host, None)
+
+    def add(
+        self, command: Command, words: Sequence[Word], where: Whereabouts, job: Job | None
+    ) -> list[Word]:
+        """Reads `ray start` or `ray symmetric-run`, and returns the latter's entrypoint."""
+        options, operands = read_options(words[2:], START_SWITCHES, self._reading.quote)
+        symmetric, context = words[1].text == "symmetric-run", command.context
+        if "RAY_OVERRIDE_RESOURCES" in where.environment or (operands and not symmetric):
+            options = replace(options, complete=False)
+        head = symmetric or options.field("head") is not None
+        # In a list of commands for several machines, a worker names the head's address.
+        distant = not _LOCAL_ADDRESS.search(text(options.get("address")))
+        beside = tuple(
+            replace(earlier.start, beside=())
+            for earlier in (self._running if where.host is not None else ())
+            if earlier.host == where.host
+            and context.branch[: len(earlier.context.branch)] == earlier.context.branch
+            and not (earlier.start.head and distant)
+        )
+        devices = where.environment.get(_DEVICES)
+        in_job = where.host == "" or where.step is not None or where.copies is None
+        start = Start(
+            _span(words[0].place, words[1].place),
+            options,
+            head,
+            end=_end(command, words[1], symmetric),
+            devices=variable(_DEVICES, devices, self._reading.quote) if devices else None,
+            allocation=job.allocation(where.step) if job and in_job else None,
+            copies=None if context.repeated else where.copies,
+            on_one_host=1 if head else self._on_one_host(command, where),
+            beside=beside,
+        )
+        self._started.append(_Started(start, context, where.host))
+        self.certain &= not context.branch and not (distant and where.host == "" and not symmetric)
+        return operands if symmetric else []
+
+    def _on_one_host(self, command: Command, where: Whereabouts) -> int:
+        if command.context.repeated and not command.context.retried and where.host is not None:
+            return 2
+        if where.on_one_host == 1:
+            return 1
+        # Tasks that know their own number can leave the node to one of them.
+        numbered = re.search(rb"SLURM_(?:LOCAL|PROC)ID", self._reading.data(command.place.file))
+        return 1 if numbered else where.on_one_host
+
+    def record(self) -> list[Start]:
+        starts = [
+            replace(each.start, on_one_host=1)
+            if each.context.repeated and self._stops_in_loop
+            else each.start
+            for each in self._started
+        ]
+        shared = {other.place for start in starts for other in start.beside}
+        copies = sum(start.copies or 1 for start in starts)
+        for index, start in enumerate(starts):
+            hosts = start.allocation.hosts if start.allocation else None
+            crowded = start.beside or start.place in shared or start.on_one_host > 1
+            starts[index] = replace(start, alone=not crowded and (not hosts or copies <= hosts))
+            self._reading.custom_resources += table(start.options, "resources").fields
+        self._reading.starts += starts
+        return starts
+
+
+def _span(first: Place, last: Place) -> Place:
+    ordered = first.file == last.file and first.start <= last.end
+    return first._replace(end=last.end) if ordered else first
+
+
+def _end(command: Command, verb: Word, symmetric: bool) -> Place | None:
+    """The word after which a flag can be added, if the command is written out."""
+    if not verb.value.editable or verb.value.place() != verb.place:
+        return None
+    last = command.words[-1].place
+    return last if not symmetric and last.end == command.place.end else verb.place
