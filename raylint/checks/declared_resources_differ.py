@@ -90,10 +90,10 @@ def _overridden_flags(group: NodeGroup) -> Iterator[Finding]:
             if not differs or flag.value is None or flag.place is None:
                 continue
             result = "" if winner.value is None else f" with {amount(winner.value, resource)}"
-            source = "its instance type" if filled_in else "its `resources`"
+            source = "its instance type overrides" if filled_in else "its `resources` override"
             yield Finding(
                 "warning",
-                f"this flag has no effect on {group.title}: {source} overrides it{result}",
+                f"this flag has no effect on {group.title}: {source} it{result}",
                 Label(flag.place, "ignored"),
                 f"move it to the node type's `resources`, as `{resource}: {flag.value:.0f}`",
                 labels((winner.place, "AWS fills this in" if filled_in else "this wins")),

@@ -25,7 +25,9 @@ class Piece(NamedTuple):
         file, first, last = self.origin
         if last - first != len(self.text):
             return Piece(self.text[start:end], self.origin, self.use)
-        return Piece(self.text[start:end], Place(file, first + start, first + end), self.use)
+        text = self.text[start:end]
+        first = min(first + start, last)
+        return Piece(text, Place(file, first, first + len(text)), self.use)
 
 
 class Excerpt:
@@ -38,8 +40,9 @@ class Excerpt:
         """Never empty: empty text has one empty piece."""
         self.editable = editable
         """Text can be written into the file here without being quoted again."""
-        self.text = "".join(piece.text for piece in self.pieces)
-        self._starts = [0, *accumulate(len(piece.text) for piece in self.pieces[:-1])]
+        texts = [piece.text for piece in self.pieces]
+        self.text = "".join(texts)
+        self._starts = [0, *accumulate(map(len, texts[:-1]))]
 
     @classmethod
     def of_file(cls, path: str, text: str) -> Excerpt:
@@ -51,6 +54,8 @@ class Excerpt:
         return (first.use or first.origin).file
 
     def cut(self, start: int, end: int) -> list[Piece]:
+        if len(self.pieces) == 1:
+            return [self.pieces[0].cut(start, end)]
         first, last = self._range(start, end)
         return [self._part(index, start, end) for index in range(first, last + 1)]
 
@@ -80,6 +85,9 @@ class Excerpt:
 
     def _ends(self, start: int, end: int | None) -> tuple[Piece, Piece]:
         end = len(self.text) if end is None else end
+        if len(self.pieces) == 1:
+            only = self.pieces[0].cut(start, end)
+            return only, only
         first, last = self._range(start, end)
         return self._part(first, start, end), self._part(last, start, end)
 

@@ -27,7 +27,8 @@ _EXPANSIONS = frozenset(
     ]
 )
 _ORDINARY = re.compile(r"""[^'"\\$`<>]+""")
-_NAME = re.compile(r"\$(?:[A-Za-z_]\w*|[0-9@*#?$!-])", re.ASCII)
+_SUBSTITUTES = re.compile(r"[`(]|\$['\[]|\$\{(?!\w+\})")
+_NAME = re.compile(r"\$(?:\{\w+\}|[A-Za-z_]\w*|[0-9@*#?$!-])", re.ASCII)
 _PARAMETER = re.compile(
     r"(?P<length>#?)(?P<name>\w+|[@*])(?:\[(?P<index>[^]]+)\])?(?P<rest>.*)", re.DOTALL
 )
@@ -118,7 +119,7 @@ class Expander:
         source, text = self.source, self.source.text
         at, end = nodes[0].start_byte, nodes[-1].end_byte
         words = _Words(source.place(at, end), source.editable)
-        expansions = dict(_expansions(nodes)) if re.search("[$`(]", text[at:end]) else {}
+        expansions = dict(_expansions(nodes)) if _SUBSTITUTES.search(text, at, end) else {}
         quoted = document
         while at < end:
             character, stop = text[at], at + 1

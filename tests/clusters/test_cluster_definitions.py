@@ -166,7 +166,7 @@ def test_which_broken_files_are_reported(text, reported):
     ("name", "text", "gpus"),
     [
         ("c.json", '{"nodes": [{"resources": {"GPU": 2}, "count": 3, "extra": 1}]}', 6),
-        ("saved", '{"format": 1, "nodes": [{"resources": {"GPU": 2}}]}', 2),
+        ("saved", '{"format": 1.0, "nodes": [{"resources": {"GPU": 2}}]}', 2),
         ("c.yaml", ray_cluster(group(limits=GPU, replicas=2)), 4),
         ("v.yml", f"worker: {json.dumps({'rayStartParams': {}, 'resources': {'limits': GPU}})}", 2),
         ("c.sh", "ray start --head --num-gpus=1\nssh b ray start --address=a --num-gpus=4", 5),

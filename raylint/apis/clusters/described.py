@@ -51,7 +51,8 @@ def cluster_of_json(data: object, name: str) -> Cluster:
     if not isinstance(data, dict):
         raise RaylintError(f"{name} describes no cluster: expected an object with `nodes`")
     version = data.get("format", FORMAT)
-    if not isinstance(version, int) or isinstance(version, bool) or version < 1:
+    is_number = isinstance(version, int | float) and not isinstance(version, bool)
+    if not is_number or version < 1 or version % 1 != 0:
         raise RaylintError(f"{name}: `format` must be a positive whole number, not {version!r}")
     if version > FORMAT:
         raise RaylintError(

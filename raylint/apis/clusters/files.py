@@ -3,6 +3,7 @@
 import os
 import re
 
+from raylint.apis.clusters.linking import MAX_PLAIN_RUNS
 from raylint.apis.clusters.reading import Reading
 from raylint.model.places import Place, Unreadable
 from raylint.readers.unreadable import UnreadableFile
@@ -30,7 +31,7 @@ _YAML_WORDS = (
     b"- ray\r",
 )
 _RUNTIME_ENV_NAME = re.compile(r"runtime[-_.]?env|ray[-_]env", re.IGNORECASE)
-_RAY_IN_SCRIPT = re.compile(rb"(?<![\w-])(?:ray|serve)\b|#SBATCH|#BSUB")
+_RAY_IN_SCRIPT = re.compile(rb"(?<![\w-])(?:ray|serve)\b|#SBATCH|#BSUB|=.?MIG-")
 _PYTHON_TARGET = re.compile(rb"(?<![\w-])([\w-]+\.py)\b|-[a-z]?m\s+(?:\w+\.)*(\w+)")
 
 
@@ -54,7 +55,11 @@ def read_file(reading: Reading, path: str) -> None:
 
 def _runs_project_code(reading: Reading, data: bytes) -> bool:
     names = reading.paths.by_name
-    for script, module in _PYTHON_TARGET.findall(data):
-        if (script or module + b".py").decode() in names or (module and "__main__.py" in names):
-            return True
-    return False
+    targets = frozenset(
+        script or module
+        for script, module in _PYTHON_TARGET.findall(data)
+        if (script or module + b".py").decode() in names or (module and "__main__.py" in names)
+    )
+    # Past this many, plain runs of one program are merged, so one more would add nothing.
+    reading.recipes[targets] += 1
+    return bool(targets) and reading.recipes[targets] <= 2 * MAX_PLAIN_RUNS

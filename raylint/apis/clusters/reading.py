@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -59,6 +60,8 @@ class Reading:
     """Scripts that another script runs."""
     joiners: set[str] = field(default_factory=set)
     """Scripts that start workers for a head that they do not start."""
+    recipes: Counter[frozenset[bytes]] = field(default_factory=Counter)
+    """How many scripts that do not mention Ray name each set of programs."""
     _documents: dict[str, tuple[list[Data], Unreadable | None]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
