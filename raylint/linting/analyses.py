@@ -105,9 +105,12 @@ class Analyses:
 
     def _may_matter(self, path: str) -> bool:
         try:
-            return may_matter(path, self._survey.workspace.data(path))
+            data = self._survey.workspace.data(path)
         except UnreadableFile:
             return False
+        if self._survey.workspace.kind(path) in ("yaml", "shell"):
+            return b"ray" in data.lower()
+        return may_matter(path, data)
 
 
 def _cluster_of(target: Target) -> Cluster | None:

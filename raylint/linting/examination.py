@@ -31,8 +31,8 @@ def examine(survey: Survey, analyses: Analyses) -> Examination:
     ]
     findings = {record_of(finding, workspace, suppressions.layout): finding for finding in kept}
     sites = [
-        Site(span_of(s.place, workspace), s.kind, s.name, s.unknown_request, s.unknown_workload)
-        for s in analyses.sites()
+        Site(span_of(place, workspace), kind.value, name, request, workload)
+        for place, kind, name, request, workload in analyses.sites()
     ]
     projects = analyses.projects.values()
     parsed = frozenset(path for project in projects for path in project.read)
@@ -47,8 +47,9 @@ def examine(survey: Survey, analyses: Analyses) -> Examination:
     )
     clusters = {target.cluster for target in survey.targets.values() if target.cluster}
     reported = {path for record in findings for path in record.files}
+    scripts = {run.script for p in projects for run in p.cluster_files.invocations if run.script}
     reliance = Reliance(
-        parsed | workspace.opened | survey.pin_files | clusters | reported,
+        parsed | workspace.opened | survey.pin_files | clusters | reported | scripts,
         frozenset(word for project in projects for word in project.searched),
     )
     return Examination(outcome, findings, reliance)

@@ -69,7 +69,9 @@ class Part:
     def analyses(self) -> Analyses:
         from raylint.linting.analyses import Analyses
 
-        if self.store.enabled:
+        if self.survey.workspace.lone:  # Workers look for imports, and `disk` does not see that.
+            self.is_repeatable = False
+        elif self.store.enabled:
             self._read_everything()
         return Analyses(self.survey, self.store, self._order.cluster, self._order.progress)
 

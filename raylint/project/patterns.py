@@ -15,6 +15,8 @@ from typing import NamedTuple
 
 from raylint.project.paths import is_within, upward
 
+_LONGEST = 1024  # `fnmatch` takes quadratic time on a line of brackets
+
 
 class Patterns(NamedTuple):
     folder: str
@@ -74,7 +76,7 @@ def _rule(line: str) -> _Rule | None:
         text += " "
     negated, only_folders = text.startswith("!"), text.endswith("/")
     text = text.removeprefix("!").removesuffix("/")
-    if not text or line.startswith("#"):
+    if not text or line.startswith("#") or len(text) > _LONGEST:
         return None
     text = re.sub(r"\\([*?\[])|\\(.)", lambda m: m[2] or f"[{m[1]}]", text.replace("[^", "[!"))
     steps = text.removeprefix("/").split("/") if "/" in text else ["**", text]
