@@ -4,7 +4,7 @@ import difflib
 import re
 
 from raylint.fixing.write import Change
-from raylint.readers.documents import kind_of, read_document
+from raylint.readers.documents import Document, kind_of, read_document
 
 # `patch` ends a line at a line feed and nowhere else.
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
@@ -18,8 +18,7 @@ def unified_diff(name: str, change: Change) -> str:
         for data in (change.before, change.after)
     )
     if not before.cells:
-        mark = "\ufeff" if before.encoding.mark else ""
-        return _diff(name, mark + before.text, mark + after.text)
+        return _diff(name, _patchable(before), _patchable(after))
     return "".join(
         _diff(
             f"{name}:cell {old.number}",
@@ -28,6 +27,13 @@ def unified_diff(name: str, change: Change) -> str:
         )
         for old, new in zip(before.cells, after.cells, strict=True)
     )
+
+
+def _patchable(document: Document) -> str:
+    """Text that gives the file's own bytes when it is encoded with `surrogateescape`."""
+    if b"\0" in document.data:  # UTF-16 is binary to `patch`, so let it be readable.
+        return document.text
+    return document.data.decode("utf-8", "surrogateescape")
 
 
 def _diff(name: str, before: str, after: str) -> str:

@@ -39,6 +39,9 @@ class Session(LanguageServer):
         encoding = self.workspace.position_encoding or "utf-16"
         self.columns = Columns(getattr(encoding, "value", encoding))
         self.buffers = Buffers(self.columns, self.workspace.root_path or os.getcwd())
+        # The buffers hold the text. pygls's copy miscounts lines after a form feed, and then
+        # alters the positions in the message to suit itself.
+        self.workspace.update_text_document = lambda *_: None  # type: ignore[method-assign]
         self._notes = not (isinstance(options, dict) and options.get("notes") is False)
 
     def changed(self) -> None:

@@ -102,11 +102,19 @@ def test_a_kill_in_the_middle_of_writing_leaves_the_old_text(tmp_path):
 
 @pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 @pytest.mark.parametrize(
-    "before", [b"a\nold\nb\n", b"a\r\nold\r\n", b"a\nold", b"\xef\xbb\xbfold\n", b"a\x0c\rold\r"]
+    "before",
+    [
+        b"a\nold\nb\n",
+        b"a\r\nold\r\n",
+        b"a\nold",
+        b"\xef\xbb\xbfold\n",
+        b"a\x0c\rold\r",
+        b"# coding: latin-1\nold # \xe9\n",
+    ],
 )
 def test_a_diff_applies(tmp_path, before):
     wanted = change(tmp_path / "my file.py", before, before.replace(b"old", b"new"))
-    patch = unified_diff("my file.py", wanted).encode()
+    patch = unified_diff("my file.py", wanted).encode("utf-8", "surrogateescape")
     subprocess.run(["git", "apply", "-p0"], input=patch, cwd=tmp_path, check=True)
     assert contents(tmp_path) == {"my file.py": wanted.after}
 
