@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 
 from raylint.model.capacity import Capacity, capacity
 from raylint.model.clusters import Cluster
-from raylint.model.launches import Gathering, Launch, Placement
+from raylint.model.launches import Gathering, Kind, Launch, Placement
 from raylint.model.packing import Shortage, shortage
 from raylint.model.places import Place
 from raylint.model.programs import Program, Project
@@ -66,25 +66,28 @@ class _Planner:
 
     def add(self, program: Program) -> None:
         whole = self._named(program.place, program.invocation.place if program.invocation else None)
+        own: dict[Hashable, Entry] = {}
         for launch, parent in _descend(program.launches, None):
             if whole or self._named(launch.place, launch.workload.place):
                 section = self._section(launch.cluster)
                 key = (id(section), _identity(launch))
-                if key not in self._entries:
+                # Several programs may reach one launch; it is listed once for each request.
+                if (key, launch.count) not in self._entries:
                     found = capacity(launch, launch.cluster) if launch.cluster else Capacity()
-                    self._entries[key] = Entry(launch, found, parent)
-                    section.entries.append(self._entries[key])
+                    section.entries.append(Entry(launch, found, parent))
+                    self._entries[key, launch.count] = section.entries[-1]
+                own[key] = self._entries[key, launch.count]
         for gathering in program.gatherings:
-            self._gather(gathering)
+            self._gather(gathering, own)
 
-    def _gather(self, gathering: Gathering) -> None:
+    def _gather(self, gathering: Gathering, entries: dict[Hashable, Entry]) -> None:
         cluster = gathering.members[-1][0].cluster if gathering.members else None
         section = next((each for each in self.sections if each.cluster == cluster), None)
         if cluster is None or section is None:
             return
         alive: dict[Entry, int] = {}
         for launch, count in gathering.members:
-            if (entry := self._entries.get((id(section), _identity(launch)))) is None:
+            if (entry := entries.get((id(section), _identity(launch)))) is None:
                 return
             if launch.placement not in (Placement.INSIDE, Placement.UNKNOWN):
                 alive[entry] = alive.get(entry, 0) + count
@@ -106,19 +109,36 @@ class _Planner:
 def _descend(
     launches: tuple[Launch, ...], parent: Launch | None
 ) -> Iterator[tuple[Launch, Launch | None]]:
-    for launch in launches:
-        yield launch, parent
+    for launch in _summed(launches):
+        if launch.launched:
+            yield launch, parent
+        elif any(amount.field for amount in launch.request.amounts.values()):
+            yield replace(launch, count=None), parent
         yield from _descend(launch.children, launch)
 
 
+def _summed(launches: tuple[Launch, ...]) -> Iterable[Launch]:
+    """What one line launches again and again, with one request, is one entry."""
+    summed: dict[Hashable, Launch] = {}
+    for index, launch in enumerate(launches):
+        adds_up = launch.kind in (Kind.TASK, Kind.ACTOR, Kind.GROUP) and not launch.children
+        key = (_identity(launch), id(launch.cluster)) if adds_up else index
+        if (earlier := summed.get(key)) is not None:
+            known = earlier.count is not None and launch.count is not None
+            total = (earlier.count or 0) + (launch.count or 0) if known else None
+            launch = replace(earlier, count=total)
+        summed[key] = launch
+    return summed.values()
+
+
 def _identity(launch: Launch) -> Hashable:
-    """Several programs may reach one launch; it is listed once for each different request."""
+    """A launch's line and request, without its count."""
     runs = ((launch.request, 1), *(launch.group.runs if launch.group else ()))
     amounts = tuple(
         (tuple((name, each.value) for name, each in bundle.amounts.items()), bundle.unknown, times)
         for bundle, times in runs
     )
-    how = (launch.count, launch.limit, launch.placement, launch.bundle_index)
+    how = (launch.limit, launch.placement, launch.bundle_index)
     strategy = launch.group and launch.group.strategy
     return launch.place, launch.kind, launch.workload.name, amounts, how, strategy
 

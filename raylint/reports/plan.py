@@ -36,8 +36,7 @@ class _Writer:
 
     def blocks(self) -> Iterator[list[str]]:
         yield [self.palette.bold(self.plain(_heading(self.cluster)))]
-        fitting = (company for company in self.section.companies if not company.shortage)
-        drawn = {entry for company in fitting for entry, _ in company.members}
+        drawn = {entry for company in self.section.companies for entry, _ in company.members}
         for entry in self.section.entries:
             yield list(self.entry(entry, alone=entry not in drawn))
         for company in self.section.companies:

@@ -30,9 +30,7 @@ def draw(
             _usage(use, GPU),
             _cards(use, letters, "\N{MULTIPLICATION SIGN}" if unicode else "x"),
             *(_usage(use, name) for name in resources[1:]),
-            f"held by {', '.join(letters[m] for m in use.members)}"
-            if use.members and len(letters) > 1
-            else "",
+            _without_cards(use, letters),
         ]
         for use in shown
     ]
@@ -65,6 +63,15 @@ def _usage(use: NodeUse, resource: str) -> str:
     return (
         f"{resource} {size(resource, held)}/{'?' if offered is None else size(resource, offered)}"
     )
+
+
+def _without_cards(use: NodeUse, letters: Sequence[str]) -> str:
+    """Who else is on the node, where the cards do not show it."""
+    drawn = {member for card, _ in use.cards for member, _ in card}
+    others = [letters[member] for member in use.members if member not in drawn]
+    if not others or len(letters) == 1:
+        return ""
+    return f"{'also ' if drawn else ''}runs {', '.join(others)}"
 
 
 def _cards(use: NodeUse, letters: Sequence[str], times_sign: str) -> str:

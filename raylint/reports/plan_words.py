@@ -91,7 +91,7 @@ def shortage_words(found: Shortage) -> str:
     if found.reason == "total":
         return f"needs {needed}, and the cluster has {offered}"
     apart = "a share cannot span cards" if found.reason == "cards" else "a bundle cannot span nodes"
-    return f"needs {needed} of {offered}, and {apart}"
+    return f"needs {needed} and the cluster has {offered}, but {apart}"
 
 
 def never_words(launch: Launch, cluster: Cluster) -> str:
@@ -103,7 +103,9 @@ def never_words(launch: Launch, cluster: Cluster) -> str:
             first, *others = found.resources
             which = f" with enough {' and '.join(others)}" if others else ""
             if not found.most:
-                return f"no node{which} has {'a GPU' if first == GPU else first}"
+                return (
+                    f"no node{which} has {f'a {first}' if first in (CPU, GPU) else quoted(first)}"
+                )
             return f"no node{which} has more than {amount(first, found.most)}"
     if short := shortage([(launch, 1)], cluster):
         return shortage_words(short)

@@ -95,6 +95,11 @@ def test_launches_that_fit_only_apart():
     assert [(each["concurrent"], each["fits_with_others"]) for each in found] == [(1, False)] * 2
 
 
+def test_workers_that_hold_no_card_are_named_beside_their_node():
+    launches = workers({"CPU": 16, "GPU": 4}, 2), workers({"CPU": 4}, 1)
+    assert re.search(r"\(head\) +CPU 4/4 +runs B\n", text(HEAD_AND_TWO, *launches, together=True))
+
+
 def test_a_small_share_and_a_small_gap_are_both_visible():
     assert "[A...]" in text(cluster(node(GPU=1)), workers({"GPU": 0.01}, 1))
     assert "[AAA.]" in text(cluster(node(GPU=1)), workers({"GPU": 0.99}, 1))
@@ -125,7 +130,7 @@ def test_never_says_why():
         return re.search("none ever starts: (.*)", text(HEAD_AND_TWO, launch))[1]
 
     assert reason(workers({"GPU": 8})) == "no node has more than 4 GPU"
-    assert reason(workers({"gpu": 1})) == "no node has gpu"
+    assert reason(workers({"gpu": 1})) == "no node has `gpu`"
     assert (
         reason(groups([{"GPU": 1}] * 3, "STRICT_SPREAD")) == "no placement satisfies STRICT_SPREAD"
     )

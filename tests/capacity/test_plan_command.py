@@ -1,0 +1,98 @@
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+DOCS = Path(__file__).parents[2] / "docs" / "plan.md"
+ACTORS = """\
+import ray
+
+@ray.remote(num_gpus=0.5)
+class Model:
+    pass
+
+models = [Model.remote() for _ in range(6)]
+"""
+
+
+@pytest.fixture
+def plan(tmp_path):
+    def run(*words, **files):
+        for name, text in files.items():
+            (tmp_path / f"{name}.py").write_text(text)
+        command = [sys.executable, "-X", "utf8", "-m", "raylint", "plan", "--no-cache", *words]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8")
+
+    return run
+
+
+def entries(result):
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout)
+
+
+def test_node_asks_what_if(plan):
+    def figures(node):
+        [entry] = entries(plan("--output-format", "json", "--node", node, main=ACTORS))
+        return entry["count"], entry["concurrent"], entry["limited_by"], entry["idle_gpus"]
+
+    assert figures("CPU=8,GPU=2") == (6, 4, "GPU", 0)
+    assert figures("CPU=1,GPU=2,count=2") == (6, 2, "CPU", 3)
+
+
+def test_requests_are_listed_without_a_cluster(plan):
+    [entry] = entries(plan("--output-format", "json", main=ACTORS))
+    assert (entry["filename"], entry["row"], entry["workload"]) == ("main.py", 7, "Model")
+    assert (entry["bundles"], entry["concurrent"]) == ([{"CPU": 1, "GPU": 0.5}], None)
+
+
+def test_an_unknown_amount_is_shown_with_its_expression(plan):
+    source = "import settings\n" + ACTORS.replace("0.5", "settings.share")
+    assert "unknown GPU (`settings.share`)" in plan("--node", "CPU=8,GPU=2", main=source).stdout
+
+
+def test_groups_that_a_loop_makes_are_counted(plan):
+    source = 'import ray\ngroups = [ray.util.placement_group([{"GPU": 1}]) for _ in range(3)]\n'
+    [entry] = entries(plan("--output-format", "json", "--node", "GPU=2", main=source))
+    assert (entry["count"], entry["concurrent"]) == (3, 2)
+
+
+def test_a_definition_that_nothing_launches_gets_the_room_for_it(plan):
+    source = ACTORS.partition("models =")[0]
+    [entry] = entries(plan("--output-format", "json", "--node", "CPU=8,GPU=2", main=source))
+    assert (entry["launched"], entry["count"], entry["concurrent"]) == (False, None, 4)
+
+
+def test_only_the_named_file_is_planned(plan):
+    found = entries(plan("one.py", "--output-format", "json", one=ACTORS, two=ACTORS))
+    assert [entry["filename"] for entry in found] == ["one.py"]
+
+
+def test_an_init_that_overrules_node_is_named(plan):
+    source = ACTORS.replace("\n\n", "\nray.init(num_cpus=8, num_gpus=1)\n", 1)
+    result = plan("--output-format", "json", "--node", "CPU=8,GPU=4", main=source)
+    assert entries(result)[0]["concurrent"] == 2
+    assert "main.py:2:1: this `ray.init` starts its own cluster" in result.stderr
+
+
+def test_a_file_that_does_not_parse_is_not_passed_in_silence(plan):
+    result = plan(main="import ray\nray.remote(\n")
+    assert result.returncode == 1
+    assert re.search(r"main.py:\d+:\d+ was not planned", result.stderr)
+
+
+def test_a_bad_node_is_a_clear_error(plan):
+    result = plan("--node", "GPU=many", main=ACTORS)
+    assert (result.returncode, result.stdout) == (2, "")
+    assert "GPU must be a number" in result.stderr
+
+
+def test_the_examples_in_the_docs_are_what_it_prints(plan):
+    pattern = r"```python\n# (\w+)\.py\n(.*?)```\s+```console\n\$ raylint plan (.*?)\n(.*?)```"
+    examples = re.findall(pattern, DOCS.read_text(encoding="utf-8"), re.DOTALL)
+    assert examples
+    for name, source, words, output in examples:
+        assert plan(*words.split(), **{name: f"# {name}.py\n{source}"}).stdout == output
