@@ -123,6 +123,7 @@ def _run(m: Machine, function: Function, arguments: Arguments) -> Value:
     reserve = m.steps * (1 - SHARE_OF_STEPS) if len(m.frames) > 1 else 0
     m.steps -= reserve
     m.frames.append(frame)
+    m.entered.add(function)
     try:
         m.run(function.node.body)
         result = _finish(m, frame, arguments)

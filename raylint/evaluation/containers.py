@@ -14,6 +14,7 @@ from raylint.evaluation.values import (
     Mapping,
     Native,
     Partial,
+    Pattern,
     Plain,
     Sequence,
     Symbol,
@@ -87,7 +88,7 @@ def items(m: Machine, value: Value, place: Place) -> list[Item]:
 def entries(m: Machine, mapping: Mapping, place: Place) -> Iterator[tuple[Value, Item]]:
     for key, cell in mapping.cells.items():
         for when, value in m.options(cell.value):
-            if value is not MISSING:
+            if value is not MISSING and not isinstance(key, Pattern):
                 yield Constant(key, cell.key, literal=cell.key is not None), Item(value, when)
     for item in mapping.strays:
         yield Symbol(place), item
@@ -279,8 +280,11 @@ def _set_item(m: Machine, owner: Value, key: Value, cell: Cell) -> None:
         m.put(vars(owner), "strays", strays)
         gap = Symbol(place, key.sources)
         # A key such as f"node:{ip}" cannot be one of the plain keys that are there.
-        prefixed = isinstance(key, Symbol) and key.pieces and text_of(key.pieces[0])
-        (open_up if prefixed else overlay)(m, owner, gap)
+        if isinstance(key, Symbol) and key.pieces and (prefix := text_of(key.pieces[0])):
+            store(m, owner, Pattern(f"{prefix}{{}}"), cell)
+            open_up(m, owner, gap)
+        else:
+            overlay(m, owner, gap)
     elif isinstance(owner, Symbol) and isinstance(key, Constant):
         m.write(owner, f"[{key.value!r}]", cell.value)
     elif isinstance(owner, Sequence) and place:

@@ -78,6 +78,7 @@ class Machine(ABC):
         self.visited: set[tuple[str, int]] = set()
         """The ends of the calls that ran."""
         self.functions: list[Function] = []
+        self.entered: set[Function] = set()
         self.environment: dict[str | None, Value] = {}
         self.command_line: tuple[str | None, ...] = ()
         self.journal: list[Change] | None = None

@@ -20,8 +20,26 @@ from raylint.evaluation.values import (
 )
 
 _PURE_STRING_METHODS = frozenset(
-    "lower upper strip lstrip rstrip startswith endswith split rsplit partition rpartition "
-    "replace removeprefix removesuffix isdigit title capitalize count".split()
+    [
+        "lower",
+        "upper",
+        "strip",
+        "lstrip",
+        "rstrip",
+        "startswith",
+        "endswith",
+        "split",
+        "rsplit",
+        "partition",
+        "rpartition",
+        "replace",
+        "removeprefix",
+        "removesuffix",
+        "isdigit",
+        "title",
+        "capitalize",
+        "count",
+    ]
 )
 _REPLACEMENT_FIELD = re.compile(r"\{(\w*)\}")
 

@@ -124,6 +124,10 @@ class Sequence(Object):
         self.ordered = kind != "set"
 
 
+class Pattern(str):
+    """A key whose start is known, such as `node:{}` for f"node:{ip}"."""
+
+
 class Mapping(Object):
     site: Site | None = None
     gap: Symbol | None = None

@@ -50,6 +50,8 @@ class Cluster:
     """How a message refers to it."""
     place: Place | None = None
     ray_version: str | None = None
+    defaults: tuple[str, ...] = ()
+    """Flags whose default values its size rests on."""
 
     @property
     def running(self) -> tuple[NodeType, ...]:

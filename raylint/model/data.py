@@ -81,6 +81,8 @@ class Table:
     site: Site | None = None
     gap: Unknown | None = None
     """What made it incomplete."""
+    absent: frozenset[str] = frozenset()
+    """Keys that were removed, so that it lacks them however incomplete it is."""
 
     def field(self, name: str) -> Field | None:
         return next((field for field in self.fields if field.name == name), None)
@@ -96,12 +98,14 @@ class Table:
     def stated(self, name: str) -> Field | None:
         """The field, unless it is absent or None, which Ray treats alike."""
         field = self.field(name)
-        if field and isinstance(field.value, Scalar) and field.value.value is None:
-            return None
-        return field
+        return None if field is None or is_null(field.value) else field
 
 
 Data = Scalar | Unknown | Items | Table
+
+
+def is_null(data: Data | None) -> bool:
+    return data is None or (isinstance(data, Scalar) and data.value is None)
 
 
 def number(data: Data | None) -> float | None:

@@ -12,6 +12,8 @@ from raylint.model.places import Place
 from raylint.model.requests import Bundle, Group
 from raylint.model.workloads import Workload
 
+COUNT = "count"
+
 
 class Kind(Enum):
     """The values are what messages and `raylint plan` call one worker."""
@@ -71,6 +73,8 @@ class Launch:
     """Flags whose default values the request rests on."""
     certain: bool = True
     """False for one of several requests that an unknown condition chooses between."""
+    varies: frozenset[str] = frozenset()
+    """The resources (and `COUNT`) in which those requests differ."""
     launched: bool = True
     """False for a definition that nothing launches, judged by its decorator."""
     trains: bool = False
@@ -79,10 +83,24 @@ class Launch:
     """The process outlives the work and takes more of it."""
     sized_by_driver: Place | None = None
     """The driver's own look at its GPUs, where that decides the request."""
+    count_place: Place | None = None
     count_is_every_cpu: Place | None = None
     """Where `count` is taken from the cluster's total of CPUs."""
     since: int | None = None
     """The first minor version of Ray 2 that makes this request, if not all do."""
+
+    def basis(self, *resources: str) -> tuple[str, ...] | None:
+        """The defaults that these amounts rest on; None if they may well be otherwise."""
+        if self.varies.isdisjoint(resources) and (resources or not self.varies):
+            return ()
+        return self.defaults if self.certain else None
+
+    def bundles(self) -> list[Bundle]:
+        """What it asks the cluster for, each shape once."""
+        reserves = self.placement in (Placement.GROUP_EACH, Placement.GROUP_FOR_ALL)
+        if reserves and self.group:
+            return [bundle for bundle, count in self.group.runs if count != 0]
+        return [self.request] if self.placement is Placement.FREE else []
 
     def family(self) -> Iterator[Launch]:
         yield self
@@ -96,3 +114,4 @@ class Gathering:
 
     members: tuple[tuple[Launch, int], ...]
     """In the order of their launch."""
+    defaults: tuple[str, ...] = ()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import TypeVar
 
 from raylint.model.clusters import Cluster
 from raylint.model.data import Table
@@ -9,6 +10,9 @@ from raylint.model.definitions import ClusterFiles, Invocation
 from raylint.model.launches import Gathering, Launch
 from raylint.model.places import Place, Unreadable
 from raylint.model.versions import RayVersion
+from raylint.model.workloads import Workload
+
+_Fact = TypeVar("_Fact")
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +23,7 @@ class Init:
     options: Table
     cluster: Cluster | None = None
     """The cluster that it starts, when it states amounts and joins none."""
+    defaults: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +35,17 @@ class Program:
     inits: tuple[Init, ...] = ()
     launches: tuple[Launch, ...] = ()
     gatherings: tuple[Gathering, ...] = ()
+    driver: Workload | None = None
+    """The code that runs on the driver, when the entry point is a module's body."""
+    facts: tuple[object, ...] = ()
+    """Instances of the classes in `raylint.model.facts`, in the order they came up."""
+    keeps_devices: bool = False
+    """Ray is told to leave CUDA_VISIBLE_DEVICES alone, or the code allows for that."""
+    may_limit_memory: bool = False
+    """Something outside its workers' own code may stop a framework from taking a whole card."""
+
+    def all(self, kind: type[_Fact]) -> list[_Fact]:
+        return [fact for fact in self.facts if isinstance(fact, kind)]
 
     def all_launches(self) -> Iterator[Launch]:
         for launch in self.launches:
@@ -44,6 +60,15 @@ class Project:
     programs: tuple[Program, ...] = ()
     cluster_files: ClusterFiles = ClusterFiles()
     unreadable: tuple[Unreadable, ...] = ()
+    cluster: Cluster | None = None
+    """The one that the user named."""
+    read: frozenset[str] = frozenset()
+    """The Python files that were evaluated."""
+    searched: frozenset[str] = frozenset()
+    """The words that were sought in every Python file."""
+
+    def all(self, kind: type[_Fact]) -> list[_Fact]:
+        return [fact for program in self.programs for fact in program.all(kind)]
 
     def source(self, place: Place) -> str:
         return self.text(place.file)[place.start : place.end]

@@ -4,12 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from raylint.model.data import Field, Site, Unknown
+from raylint.model.findings import Edit
 from raylint.model.places import Place
 
 CPU = "CPU"
 GPU = "GPU"
 MEMORY = "memory"
 ACCELERATOR_PREFIX = "accelerator_type:"
+BUILT_IN = (CPU, GPU, MEMORY, "object_store_memory")
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +42,8 @@ class Slot:
     value: str = "{}"
     wrapper: str = ""
     """A function to call on the site's expression and the value, instead of adding an entry."""
+    imports: tuple[Edit, ...] = ()
+    """What makes the wrapper's name available."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +55,8 @@ class Bundle:
     gap: Unknown | None = None
     """Set when the request may hold more than `amounts`."""
     slots: Mapping[str, Slot] = field(default_factory=dict)
+    role: str = ""
+    """Whom it is for, when that is not one of the launch's own workers."""
 
     def amount(self, resource: str) -> float | None:
         if resource in self.amounts:

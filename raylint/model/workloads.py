@@ -10,6 +10,10 @@ from raylint.model.places import Place
 class Sign(Enum):
     NEEDS_GPU = auto()
     GPU_IF_PRESENT = auto()
+    GPU_IF_RESERVED = auto()
+    """The code asks Ray whether it has a GPU, and runs either way."""
+    DELEGATES_GPU = auto()
+    """The GPU work is done by other workers that the code starts."""
     MAYBE_GPU = auto()
     """GPU work on a path that may or may not be taken."""
     GPU_FLAG = auto()
@@ -35,6 +39,12 @@ class Sign(Enum):
     HEAVY_CPU = auto()
     READS_DATASET = auto()
     FRAMEWORK = auto()
+    UNFOLLOWED = auto()
+    """Some of the project's own code could not be followed."""
+
+
+GPU_SIGNS = (Sign.NEEDS_GPU, Sign.GPU_IF_PRESENT, Sign.GPU_IF_RESERVED, Sign.MAYBE_GPU)
+ID_SIGNS = (Sign.IDS_INDEXED, Sign.IDS_REQUIRED, Sign.IDS_CHECKED, Sign.IDS_SHOWN, Sign.IDS_READ)
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,10 +54,13 @@ class Evidence:
     detail: str = ""
     """The framework, or how the ids were read."""
     index: int | None = None
+    """A device's index, or how many devices are needed or listed."""
     origin: Place | None = None
     """Where the deciding value was written."""
     defaults: tuple[str, ...] = ()
     """Flags whose default values this rests on."""
+    since: int | None = None
+    """The first minor version of Ray 2 on which this matters, if not on all."""
 
 
 @dataclass(frozen=True, slots=True)

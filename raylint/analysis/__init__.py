@@ -1,0 +1,83 @@
+"""From a project's files to its model."""
+
+from collections.abc import Callable
+
+from raylint.analysis import units
+from raylint.analysis.coverage import LaunchSite, coverage
+from raylint.analysis.sources import Sources
+from raylint.analysis.units import Unit
+from raylint.apis.clusters import read_cluster_files
+from raylint.model.clusters import Cluster
+from raylint.model.definitions import ClusterFiles, Invocation
+from raylint.model.programs import Project
+from raylint.model.versions import RayVersion
+from raylint.project import relevance
+from raylint.project.cache import Store
+from raylint.project.workspace import Workspace
+from raylint.readers.documents import UnreadableFile
+
+__all__ = ["LaunchSite", "analyse", "coverage"]
+
+MAX_INVOCATIONS = 8
+"""How many lines that run one script are each evaluated."""
+
+
+def _invoked(invocation: Invocation, cluster: Cluster | None) -> Unit:
+    return Unit(
+        invocation.script or invocation.place.file, cluster or invocation.cluster, invocation
+    )
+
+
+def _is_entry(sources: Sources, path: str) -> bool:
+    data = sources.contents[path]
+    if path.endswith(".ipynb") and relevance.speaks_of_ray(data):
+        try:
+            data = sources.text(path).encode("utf-8", "replace")
+        except UnreadableFile:
+            return True
+    return relevance.is_entry(data)
+
+
+def _units(sources: Sources, files: ClusterFiles, cluster: Cluster | None) -> list[Unit]:
+    entries = [path for path in sources.python if _is_entry(sources, path)]
+    found: list[Unit] = []
+    for invocation in files.invocations:
+        matters = invocation.submitted or invocation.application or invocation.script in entries
+        twins = sum(unit.path == invocation.script for unit in found)
+        if matters and twins < MAX_INVOCATIONS:
+            found.append(_invoked(invocation, cluster))
+    invoked = {unit.path for unit in found}
+    return found + [
+        Unit(path, cluster or files.cluster_beside(path)) for path in entries if path not in invoked
+    ]
+
+
+def analyse(
+    workspace: Workspace,
+    version: RayVersion,
+    cluster: Cluster | None,
+    store: Store,
+    progress: Callable[[int, int], None] | None = None,
+) -> Project:
+    """`cluster` is the one that the user named, which outranks the project's own files."""
+    sources, files = Sources(workspace, store), read_cluster_files(workspace)
+    report = progress or (lambda done, total: None)
+    outcomes = units.evaluate(sources, version, _units(sources, files, cluster), report)
+    programs = [program for outcome in outcomes for program in outcome.programs]
+    submitted = {job.place: job for program in programs for job in program.all(Invocation)}
+    if submitted:
+        jobs = [_invoked(job, cluster) for job in submitted.values()]
+        outcomes += units.evaluate(sources, version, jobs, report)
+        programs = [program for outcome in outcomes for program in outcome.programs]
+    unreadable = {*sources.unreadable.values(), *files.unreadable}
+    unreadable.update(entry for outcome in outcomes for entry in outcome.unreadable)
+    return Project(
+        version,
+        sources.text,
+        tuple(programs),
+        files,
+        tuple(sorted(unreadable)),
+        cluster,
+        frozenset(path for outcome in outcomes for path in outcome.read),
+        frozenset(word for outcome in outcomes for word in outcome.searched),
+    )

@@ -1,0 +1,37 @@
+"""How much of a project was understood, so that a clean run means something."""
+
+from typing import NamedTuple
+
+from raylint.model.launches import Kind, Launch
+from raylint.model.places import Place
+from raylint.model.programs import Project
+from raylint.model.requests import GPU
+
+
+class LaunchSite(NamedTuple):
+    place: Place
+    kind: Kind
+    name: str
+    unknown_request: str | None
+    unknown_workload: str | None
+
+
+def _site(launch: Launch) -> LaunchSite:
+    bundles = [launch.request, *launch.bundles()]
+    request = next(filter(None, (bundle.unknown for bundle in bundles)), None)
+    if request is None and not launch.certain and GPU in launch.varies:
+        request = "a condition that chooses the request"
+    workload = launch.workload
+    stop = workload.opaque.text if workload.opaque and not workload.found else None
+    return LaunchSite(launch.place, launch.kind, workload.name, request, stop)
+
+
+def coverage(project: Project) -> list[LaunchSite]:
+    """Each launch in the source once, as it was best understood on any path to it."""
+    best: dict[tuple[Place, Kind], LaunchSite] = {}
+    for site in sorted(
+        (_site(launch) for launch in project.launches() if launch.launched),
+        key=lambda site: bool(site.unknown_request) + bool(site.unknown_workload),
+    ):
+        best.setdefault((site.place, site.kind), site)
+    return sorted(best.values(), key=lambda site: (site.place, site.kind.value))

@@ -1,0 +1,144 @@
+"""Choosing a file's entry points: its body, and each function whose call sites that missed."""
+
+from dataclasses import replace
+
+from raylint.analysis.program import Context, Evaluation
+from raylint.apis.process import Role
+from raylint.evaluation.host import Parameter, Unread
+from raylint.model.data import Field, Scalar
+from raylint.model.facts import Loose
+from raylint.model.places import Place
+from raylint.model.programs import Program
+from raylint.model.requests import ACCELERATOR_PREFIX
+from raylint.project import relevance
+from raylint.readers import syntax
+
+MAX_RETRIES = 3
+MAX_CALLERS = 4
+MAX_CALLER_DEPTH = 2
+
+Chain = tuple[int, ...]
+"""Where each function starts, from the outermost to the one that holds a place."""
+
+
+def _chain(tree: syntax.Module, offset: int) -> Chain:
+    return tuple(
+        node.start
+        for node in syntax.enclosing(tree, offset)
+        if isinstance(node, syntax.Function) and node.body and offset >= node.body[0].start
+    )
+
+
+def _call_sites(tree: syntax.Module, text: str) -> list[tuple[int, int]]:
+    """The offset of each, and the end of its call or decorator."""
+    sites = []
+    for match in relevance.CALL_SITE.finditer(text):
+        path = syntax.enclosing(tree, match.end() - 1)
+        calls = [node for node in path if isinstance(node, syntax.Call)]
+        if path and isinstance(path[-1], syntax.Name | syntax.Attribute | syntax.Call):
+            is_called = calls and (path[-1] is calls[-1] or path[-1] is calls[-1].function)
+            sites.append((match.start(), calls[-1].end if is_called else path[-1].end))
+    return sites
+
+
+class FileAnalysis:
+    def __init__(self, context: Context, path: str) -> None:
+        self.context = context
+        self.path = path
+        self.programs: list[Program] = []
+        self._visited: set[tuple[str, int]] = set()
+        self._entered: set[tuple[str, Chain]] = set()
+
+    def run(self) -> list[Program]:
+        sources, invocation = self.context.sources, self.context.invocation
+        self._evaluate(self.path, (), 0)
+        read = sources.read(self.path) if invocation is None or invocation.script else None
+        if read is None:
+            return self.programs
+        tree, text = read
+        self.context = replace(self.context, invocation=None)
+        sites = _call_sites(tree, text)
+        if aliases := _aliases(tree):
+            sites += [(at, -1) for name in aliases for at in sources.uses(self.path, name)]
+        chains = [(end, _chain(tree, offset)) for offset, end in sites]
+        # A function that nothing here uses goes first, since it may well call the others.
+        for end, chain in sorted(chains, key=lambda site: self._is_used(tree, site[1])):
+            if chain and (self.path, end) not in self._visited:
+                self._evaluate(self.path, chain, 0)
+        if ACCELERATOR_PREFIX in text:
+            self.programs.append(Program(Place(self.path, 0, 0), facts=_loose(self.path, tree)))
+        return self.programs
+
+    def _is_used(self, tree: syntax.Module, chain: Chain) -> bool:
+        functions = (
+            [n for n in syntax.enclosing(tree, chain[0]) if isinstance(n, syntax.Function)]
+            if chain
+            else []
+        )
+        return bool(functions and self.context.sources.uses(self.path, functions[0].name))
+
+    def _evaluate(self, path: str, chain: Chain, depth: int) -> None:
+        if (path, chain) in self._entered:
+            return
+        self._entered.add((path, chain))
+        wanted: frozenset[str] = frozenset()
+        for _ in range(1 + MAX_RETRIES):
+            evaluation = Evaluation(
+                self.context, path, Role.UNKNOWN if chain else Role.DRIVER, wanted
+            )
+            program = evaluation.function(list(chain)) if chain else evaluation.script()
+            marks = evaluation.session.stuck_on
+            more = {mark.path for mark in marks if isinstance(mark, Unread)} - wanted
+            if not more:
+                break
+            wanted |= more
+        self.programs.append(program)
+        self._visited |= evaluation.m.visited
+        if depth < MAX_CALLER_DEPTH:
+            for callee in sorted(mark for mark in marks if isinstance(mark, Parameter)):
+                self._evaluate_callers(callee, depth + 1)
+
+    def _evaluate_callers(self, callee: Parameter, depth: int) -> None:
+        """A request that depends on a parameter is known, if at all, where the function is called."""
+        sources = self.context.sources
+        others = [
+            p for p in sources.importers(callee.callee, callee.place.file) if p in sources.python
+        ]
+        callers = []
+        for path in [callee.place.file, *others[:MAX_CALLERS]]:
+            if read := sources.read(path):
+                callers += [(path, _chain(read[0], at)) for at in sources.uses(path, callee.callee)]
+        for path, chain in list(dict.fromkeys(callers))[:MAX_CALLERS]:
+            # An entry file's own body is evaluated anyway, with what invokes it.
+            if chain or not relevance.is_entry(sources.data(path)):
+                self._evaluate(path, chain, depth)
+
+
+def _aliases(tree: syntax.Module) -> list[str]:
+    """Names under which Ray's calls would slip past the search for call sites."""
+    return [
+        node.alias or node.name or ""
+        for node in syntax.walk(tree)
+        if isinstance(node, syntax.Import)
+        and node.module.partition(".")[0] == "ray"
+        and (node.alias or node.name in ("init", "run", "deployment"))
+    ]
+
+
+def _loose(path: str, tree: syntax.Module) -> tuple[Loose, ...]:
+    compared = [node for node in syntax.walk(tree) if isinstance(node, syntax.Compare)]
+    found = []
+    for node in syntax.walk(tree):
+        if not isinstance(node, syntax.Entry) or any(
+            c.start <= node.start < c.end for c in compared
+        ):
+            continue
+        key, value = node.key, node.value
+        if isinstance(key, syntax.Constant) and isinstance(value, syntax.Constant):
+            if str(key.value).startswith(ACCELERATOR_PREFIX):
+                written = Place(path, node.at, node.end)
+                amount = Scalar(value.value, written, literal=True)
+                found.append(
+                    Loose(Field(str(key.value), amount, Place(path, key.start, key.end), written))
+                )
+    return tuple(found)

@@ -1,0 +1,176 @@
+"""Evaluating one entry point into a Program."""
+
+import os
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+from raylint.analysis.sources import Sources
+from raylint.apis import jobs, lifetimes, requests, serve, vllm
+from raylint.apis.host import RayHost
+from raylint.apis.process import Role, finish_all
+from raylint.apis.session import Session
+from raylint.evaluation import entry, names
+from raylint.evaluation.conditions import ALWAYS
+from raylint.evaluation.interpreter import Interpreter
+from raylint.evaluation.values import MISSING, Function, Module, Value
+from raylint.knowledge.frameworks import MEMORY_SETTERS, MEMORY_VARIABLES
+from raylint.model.clusters import Cluster
+from raylint.model.data import string
+from raylint.model.definitions import Invocation
+from raylint.model.places import Place
+from raylint.model.programs import Program
+from raylint.model.versions import RayVersion
+from raylint.model.workloads import Sign, Workload
+from raylint.project import relevance
+
+ENTRY_STEPS = 30_000
+STEPS_PER_CHARACTER = 1
+"""A long file gets more, so that its last lines are reached."""
+SMALL_PROJECT = 300_000
+"""Bytes of Python up to which every import is followed at once."""
+SMALL_FILE = 3_000
+WORKER_READING = 120_000
+"""Bytes of other files that one program's workloads may lead to."""
+
+_KEEPS_DEVICES = "RAY_EXPERIMENTAL_NOSET_CUDA_VISIBLE_DEVICES"
+_SETS_KEEPING = re.compile(rb"NOSET_CUDA_VISIBLE_DEVICES\W{0,3}\s*[:=,]\s*\W{0,2}(?:1|[Tt]rue)")
+_GPU_WORDS = re.compile(rb"cuda|cupy|cudf|tensorflow|jax|get_gpu_ids|CUDA_VISIBLE")
+
+
+@dataclass(frozen=True)
+class Context:
+    sources: Sources
+    version: RayVersion
+    cluster: Cluster | None
+    invocation: Invocation | None = None
+
+
+class Evaluation:
+    """One run over one entry point, with a fresh heap."""
+
+    def __init__(self, context: Context, path: str, role: Role, wanted: frozenset[str]) -> None:
+        self.context = context
+        self.path = path
+        self.wanted = wanted
+        """Files that a request was seen to depend on."""
+        sources = self.sources = context.sources
+        self.session = Session(
+            path, role, context.version, sources, context.cluster, context.invocation
+        )
+        steps = ENTRY_STEPS + STEPS_PER_CHARACTER * len(sources.data(path))
+        self.m = self.session.m = Interpreter(sources, RayHost(self.session, self._may_read), steps)
+        self.m.command_line = context.invocation.arguments if context.invocation else ()
+        self._worker_reading = WORKER_READING
+        sources.script_folder = os.path.dirname(path)
+
+    def _may_read(self, path: str) -> bool:
+        """Parsing is the slowest step, so a large project's files are read only for a reason."""
+        data = self.sources.data(path)
+        self.sources.read_files.add(path)
+        if len(data) <= SMALL_FILE or path in self.wanted or self.sources.size <= SMALL_PROJECT:
+            return True
+        if relevance.is_entry(data):
+            return True
+        process = self.session.process
+        if process.role is not Role.WORKER or len(data) > self._worker_reading:
+            return False
+        if process.launch is None or process.launch.request.gpus is None:
+            return False
+        if process.opaque and (process.launch.request.gpus or not _GPU_WORDS.search(data)):
+            return False
+        self._worker_reading -= len(data)
+        return True
+
+    def _attempt(self, action: Callable[[], object]) -> None:
+        with self.m.aside(ALWAYS):
+            action()
+        self.m.steps = max(self.m.steps, ENTRY_STEPS / 2)
+
+    def _start(self, as_script: bool) -> Module | None:
+        read = self.sources.read(self.path)
+        return self.m.start(self.path, *read, as_script) if read else None
+
+    def script(self) -> Program:
+        s, m, invocation = self.session, self.m, self.context.invocation
+        application = invocation.application if invocation else None
+        has_code = invocation is None or invocation.script is not None
+        module = self._start(as_script=application is None) if has_code else None
+        if invocation and invocation.runtime_env:
+            requests.state_environment(s, invocation.runtime_env)
+
+        def run() -> None:
+            if module:
+                m.run(module.tree.body)
+                m.guard = m.guard or ALWAYS
+                lifetimes.leaving(s, MISSING)
+
+        self._attempt(run)
+        if application and not vllm.deploy_config(s, application):
+            name = re.split("[:.]", string(application.get("import_path")) or "")[-1]
+            target = names.exported(m, module, name) if module else MISSING
+            self._attempt(lambda: serve.deploy_config(s, target, application))
+        self._attempt(s.run_pending)
+        place = Place(self.path, 0, 0)
+        driver = Workload(
+            os.path.basename(self.path), place, tuple(dict.fromkeys(s.driver.evidence))
+        )
+        if invocation and invocation.submitted:
+            jobs.launch_job(s, invocation, driver)
+        return self._program(place, driver)
+
+    def function(self, chain: list[int]) -> Program:
+        """Enters the outermost function, and then each inner one that it did not call."""
+        m, module = self.m, self._start(as_script=False)
+        assert module is not None
+        m.importing += 1
+        self._attempt(lambda: m.run(module.tree.body))
+        m.importing -= 1
+        entry.forget_shared_state(m, module)
+        for start in chain:
+            function = self._defined_at(start)
+            if function and (start == chain[0] or function not in m.entered):
+                self._attempt(partial(self._enter, function))
+        self._attempt(self.session.run_pending)
+        return self._program(Place(self.path, chain[-1], chain[-1]), None)
+
+    def _enter(self, function: Function) -> Value:
+        self.m.guard = function.born
+        return entry.enter(self.m, function, self.sources)
+
+    def _defined_at(self, start: int) -> Function | None:
+        made = (f for f in reversed(self.m.functions) if f.scope.module.path == self.path)
+        return next((function for function in made if function.node.start == start), None)
+
+    def _keeps_devices(self) -> bool:
+        folder, sources = os.path.dirname(self.path), self.sources
+        holders = sources.holding(_KEEPS_DEVICES)
+        sources.read_files.update(holders)
+        return any(
+            path in self.m.modules
+            or os.path.dirname(path) == folder
+            or not path.endswith(".py")
+            or _SETS_KEEPING.search(sources.data(path))
+            for path in holders
+        )
+
+    def _program(self, place: Place, driver: Workload | None) -> Program:
+        s = self.session
+        gatherings = lifetimes.finish(s)
+        launches = finish_all(s.driver.children)
+        keeps = self._keeps_devices() if launches or s.facts else False
+        program = Program(
+            place, s.invocation, tuple(s.inits), launches, gatherings, driver, tuple(s.facts), keeps
+        )
+        is_greedy = any(
+            launch.workload.signs(Sign.TAKES_ALL_MEMORY) for launch in program.all_launches()
+        )
+        return replace(program, may_limit_memory=is_greedy and self._may_limit_memory())
+
+    def _may_limit_memory(self) -> bool:
+        """A variable reaches workers from anywhere, and they run an imported module's body."""
+        mentions = self.sources.mentions
+        return any(map(mentions, MEMORY_VARIABLES)) or any(
+            mentions(name, self.path) for name in MEMORY_SETTERS
+        )

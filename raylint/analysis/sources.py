@@ -1,0 +1,219 @@
+"""The project's Python files: finding, reading and searching them."""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from tempfile import TemporaryDirectory
+
+from raylint.model.places import Place, Unreadable
+from raylint.project.cache import Store
+from raylint.project.stamps import digest
+from raylint.project.workspace import Workspace
+from raylint.readers import syntax
+from raylint.readers.documents import UnreadableFile
+
+_EMPTY = syntax.Module(0, 0, [], [], [])
+_WORD = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")
+
+
+def count_word(data: bytes, word: bytes, most: int = 1) -> int:
+    found, start = 0, data.find(word)
+    while start >= 0 and found < most:
+        end = start + len(word)
+        if (start == 0 or data[start - 1] not in _WORD) and (
+            end == len(data) or data[end] not in _WORD
+        ):
+            found += 1
+        start = data.find(word, end)
+    return found
+
+
+def _ignore(path: str | None) -> None:
+    pass
+
+
+class Sources:
+    def __init__(self, workspace: Workspace, store: Store) -> None:
+        self.workspace = workspace
+        self.store = store
+        self.contents: dict[str, bytes] = {}
+        self.unreadable: dict[str, Unreadable] = {}
+        for path in workspace.files:
+            try:
+                self.contents[path] = workspace.data(path)
+            except UnreadableFile as error:
+                self.refuse(path, error.reason)
+        self.python = [p for p in self.contents if workspace.kind(p) in ("python", "notebook")]
+        self.size = sum(len(self.contents[path]) for path in self.python)
+        self._is_python = frozenset(self.python)
+        self._folders = {os.path.dirname(path) for path in self.python}
+        for folder in list(self._folders):
+            while folder.startswith(workspace.root) and folder != os.path.dirname(folder):
+                self._folders.add(folder := os.path.dirname(folder))
+        self.read_files: set[str] = set()
+        self.searched: set[str] = set()
+        self.on_parse: Callable[[str | None], None] = _ignore
+        self._trees: dict[str, syntax.Module | None] = {}
+        self._holders: dict[str, list[str]] = {}
+        self._located: dict[tuple[str, int, str, str], str | None] = {}
+        self._names: dict[str, list[tuple[str, int]]] = {}
+        self.script_folder = workspace.root
+
+    def refuse(self, path: str, reason: str, offset: int = 0) -> None:
+        self.unreadable[path] = Unreadable(Place(path, offset, offset), reason)
+
+    def data(self, path: str) -> bytes:
+        try:
+            return self.contents.get(path) or self.workspace.data(path)
+        except UnreadableFile:
+            return b""
+
+    def text(self, path: str) -> str:
+        return self.workspace.document(path).text
+
+    def read(self, path: str) -> tuple[syntax.Module, str] | None:
+        if path.endswith("__init__.py") and not self.workspace.find(path):
+            return _EMPTY, ""
+        self.read_files.add(path)
+        if path not in self._trees:
+            try:
+                self._trees[path] = None if path in self.unreadable else self._parse(path)
+            except UnreadableFile as error:
+                self._trees[path] = None
+                self.refuse(path, error.reason, error.offset)
+        tree = self._trees[path]
+        return (tree, self.text(path)) if tree else None
+
+    def _key(self, path: str) -> str:
+        return f"syntax {self.workspace.kind(path)} {digest(self.data(path))}"
+
+    def is_stored(self, path: str) -> bool:
+        return path not in self._is_python or self.store.get(self._key(path)) is not None
+
+    @contextmanager
+    def shared(self, several_workers: bool) -> Iterator[None]:
+        """With no cache, workers still pass each other what they have parsed."""
+        if self.store.enabled or not several_workers:
+            yield
+            return
+        with ExitStack() as stack:
+            stack.callback(setattr, self, "store", self.store)
+            with suppress(OSError):
+                folder = stack.enter_context(TemporaryDirectory(prefix="raylint-"))
+                self.store = Store(os.path.join(folder, "syntax"))
+            yield
+
+    def _parse(self, path: str) -> syntax.Module:
+        document = self.workspace.document(path)
+        key = self._key(path)
+        if (stored := self.store.get(key)) and (tree := syntax.load(stored)):
+            return tree
+        from raylint.readers.python import parse  # libcst takes long to import
+
+        self.on_parse(path)
+        try:
+            tree = document.parsed(parse)
+            if self.store.enabled:
+                self.store.put(key, syntax.dump(tree))
+        except RecursionError:
+            raise UnreadableFile("it is nested too deeply") from None
+        finally:
+            self.on_parse(None)
+        return tree
+
+    def locate(self, module: str, level: int, importer: str) -> str | None:
+        key = (module, level, os.path.dirname(importer), self.script_folder)
+        if key not in self._located:
+            self._located[key] = self._locate(*key)
+        return self._located[key]
+
+    def _locate(self, module: str, level: int, folder: str, script_folder: str) -> str | None:
+        parts = module.split(".") if module else []
+        if level:
+            for _ in range(level - 1):
+                folder = os.path.dirname(folder)
+            return self._module_in(folder, parts, namespace=True)
+        top = folder
+        while self.workspace.find(os.path.join(top, "__init__.py")) and top != os.path.dirname(top):
+            top = os.path.dirname(top)
+        root = self.workspace.root
+        for namespace in (False, True):
+            for near in dict.fromkeys((top, script_folder)):
+                if found := self._module_in(near, parts, namespace):
+                    return found
+            far = {self._module_in(f, parts, namespace) for f in (root, os.path.join(root, "src"))}
+            if far - {None}:
+                return far.difference([None]).pop() if len(far - {None}) == 1 else None
+        return None
+
+    def _module_in(self, folder: str, parts: list[str], namespace: bool) -> str | None:
+        base = os.path.join(folder, *parts)
+        package = os.path.join(base, "__init__.py")
+        if self.workspace.find(package):
+            return package
+        if parts and self.workspace.find(f"{base}.py"):
+            return f"{base}.py"
+        return package if namespace and base in self._folders else None
+
+    def script(self, name: str, is_module: bool, beside: str) -> str | None:
+        if is_module:
+            return self.locate(name, 0, beside)
+        places = (os.path.dirname(beside), self.workspace.root)
+        candidates = (os.path.normpath(os.path.join(folder, name)) for folder in places)
+        return next((path for path in candidates if self.workspace.find(path)), None)
+
+    def holding(self, word: str) -> list[str]:
+        """The files, of any kind, that hold a word."""
+        self.searched.add(word)
+        if word not in self._holders:
+            wanted = word.encode()
+            found = [path for path, data in self.contents.items() if wanted in data]
+            self._holders[word] = [
+                path for path in found if count_word(self.contents[path], wanted)
+            ]
+        return self._holders[word]
+
+    def python_holding(self, word: str) -> list[str]:
+        return [path for path in self.holding(word) if path in self._is_python]
+
+    def mentions(self, word: str, besides: str | None = None) -> bool:
+        return any(path != besides for path in self.holding(word))
+
+    def uses(self, path: str, name: str) -> list[int]:
+        """Where a file's code reads a name or an attribute, apart from comments and strings."""
+        if path not in self._names:
+            read = self.read(path)
+            nodes = syntax.walk(read[0]) if read else ()
+            named = (node for node in nodes if isinstance(node, syntax.Name | syntax.Attribute))
+            self._names[path] = [(node.name, node.end - len(node.name)) for node in named]
+        return sorted(offset for used, offset in self._names[path] if used == name)
+
+    def importers(self, name: str, path: str) -> list[str]:
+        """Other files that may use a name of this one: they also name its module or package."""
+        folder, stem = os.path.split(os.path.splitext(path)[0])
+        routes = {stem, os.path.basename(folder)} - {"__init__", ""}
+        others = [other for other in self.holding(name) if other != path]
+        related = {other for route in routes for other in self.holding(route)} if others else set()
+        return [other for other in others if other in related]
+
+    def is_mentioned(self, name: str, place: Place) -> bool:
+        text = self.text(place.file)
+        reads = [
+            at
+            for at in self.uses(place.file, name)
+            if not re.match(r"\w+\s*=[^=]", text[at : at + 100])
+        ]
+        return bool(reads or self.importers(name, place.file))
+
+    def may_be_overridden(self, class_name: str, member: str) -> bool:
+        """Whether some class derives from this one, and something else defines the member."""
+        derives = re.compile(rf"class \w+\([^)]*\b{re.escape(class_name)}\b".encode())
+        heirs = [p for p in self.python_holding(class_name) if derives.search(self.contents[p])]
+        if not heirs:
+            return False
+        self.read_files.update(heirs)
+        defines = re.compile(rf"(?:def |self\.|^\s+){re.escape(member)}\s*[(:=]".encode(), re.M)
+        holders = self.python_holding(member)
+        self.read_files.update(holders)
+        return sum(len(defines.findall(self.contents[path])) for path in holders) > 1

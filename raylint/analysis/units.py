@@ -1,0 +1,86 @@
+"""Evaluating the project's entry files in worker processes."""
+
+import os
+import traceback
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from raylint.analysis.entries import FileAnalysis
+from raylint.analysis.program import Context
+from raylint.analysis.sources import Sources
+from raylint.model.clusters import Cluster
+from raylint.model.definitions import Invocation
+from raylint.model.places import Unreadable
+from raylint.model.programs import Program
+from raylint.model.versions import RayVersion
+from raylint.project import workers
+
+BYTES_PER_WORKER = 60_000
+"""Below this, another process costs more than it saves."""
+
+_REPORT = "this is a bug in raylint: please report it, with the file"
+
+
+@dataclass(frozen=True)
+class Unit:
+    path: str
+    cluster: Cluster | None
+    invocation: Invocation | None = None
+
+
+@dataclass
+class Outcome:
+    programs: list[Program] = field(default_factory=list)
+    unreadable: list[Unreadable] = field(default_factory=list)
+    read: set[str] = field(default_factory=set)
+    searched: set[str] = field(default_factory=set)
+
+
+@dataclass
+class _Work:
+    sources: Sources
+    version: RayVersion
+    units: list[Unit]
+
+    def __call__(self, index: int, announce: workers.Announce) -> Outcome:
+        sources, unit = self.sources, self.units[index]
+        sources.on_parse, sources.read_files, sources.searched = announce, set(), set()
+        programs = []
+        try:
+            context = Context(sources, self.version, unit.cluster, unit.invocation)
+            programs = FileAnalysis(context, unit.path).run()
+        except Exception as error:
+            if os.environ.get("RAYLINT_DEBUG"):
+                traceback.print_exc()
+            sources.refuse(
+                unit.path, f"its analysis failed with {type(error).__name__} ({_REPORT})"
+            )
+        return Outcome(
+            programs, list(sources.unreadable.values()), sources.read_files, sources.searched
+        )
+
+
+def evaluate(
+    sources: Sources, version: RayVersion, units: list[Unit], progress: Callable[[int, int], None]
+) -> list[Outcome]:
+    """The outcome of each unit, in their order."""
+    outcomes: dict[int, Outcome] = {}
+    sizes = [len(sources.data(unit.path)) for unit in units]
+    count = workers.worker_count(1 + sum(sizes) // BYTES_PER_WORKER)
+    if not all(sources.is_stored(unit.path) for unit in units):
+        import raylint.readers.python  # noqa: F401 (once, before the workers fork)
+    with sources.shared(count > 1):
+        while waiting := [index for index in range(len(units)) if index not in outcomes]:
+            waiting.sort(key=lambda index: -sizes[index])
+            for index, result in workers.run_all(_Work(sources, version, units), waiting, count):
+                if isinstance(result, workers.Crash):
+                    # The unit runs again, without the file that the parser died on.
+                    culprit = result.parsing or units[index].path
+                    stage = "the parser" if result.parsing else "its analysis"
+                    sources.refuse(culprit, f"{stage} crashed ({_REPORT})")
+                    if result.parsing:
+                        continue
+                    result = Outcome()
+                outcomes[index] = result
+                progress(len(outcomes), len(units))
+    return [outcomes[index] for index in range(len(units))]

@@ -1,0 +1,163 @@
+"""`ray.init`, and what the program can learn of its cluster."""
+
+from raylint.apis import lifetimes, records, requests
+from raylint.apis.process import Role
+from raylint.apis.requests import DEVICES
+from raylint.apis.session import Connection, Handler, MethodHandler, Session, cell_values
+from raylint.evaluation import operators
+from raylint.evaluation.conditions import ALWAYS, NEVER
+from raylint.evaluation.machine import Machine
+from raylint.evaluation.values import (
+    MISSING,
+    NONE,
+    Arguments,
+    Builtin,
+    Mapping,
+    Native,
+    Symbol,
+    Value,
+    text_of,
+)
+from raylint.knowledge import defaults
+from raylint.model.clusters import ANYTHING, DETECTED_TYPE, Cluster, NodeType
+from raylint.model.data import Data, Scalar, Table, number, string
+from raylint.model.facts import ApiCall, Declared, DeviceList
+from raylint.model.places import Place
+from raylint.model.programs import Init
+from raylint.model.requests import CPU, GPU
+
+EVERY_CPU = "every CPU of the cluster"
+_SIZES = {CPU: "num_cpus", GPU: "num_gpus"}
+
+
+def init(s: Session, arguments: Arguments) -> Value:
+    m = s.m
+    given = records.named(m, arguments, ["address"])
+    subjects = cell_values(given, ["address", "resources", *_SIZES.values()])
+    current = m.read(s.state, Connection)
+
+    def connect() -> None:
+        options = s.table(given)
+        _check(s, options)
+        environment = options.stated("runtime_env")
+        if environment:
+            requests.state_environment(s, environment.value)
+        cluster = _local_cluster(s, options, arguments.place)
+        if not s.muted and not isinstance(current, Connection):
+            if s.world.certain:
+                s.inits.append(Init(arguments.place, options, cluster, s.world.defaults))
+            made = Connection(cluster, environment.value if environment else None)
+            m.write(
+                s.state,
+                Connection,
+                m.choose(
+                    (when, made if old is MISSING else old) for when, old in m.options(current)
+                ),
+            )
+
+    s.each_world(subjects, connect)
+    return Symbol(arguments.place, name="ray.init()")
+
+
+def _check(s: Session, options: Table) -> None:
+    address = options.stated("address")
+    is_local = address is None or "://" not in (string(address.value) or "://")
+    slots = {name: requests.slot(options.site, option) for name, option in _SIZES.items()}
+    s.record(ApiCall("ray.init", "`ray.init`", options, "RuntimeError", is_local, slots))
+    if custom := options.stated("resources"):
+        requests.reject_built_in_keys(s, custom, slots, "AssertionError")
+        declare(s, custom.value)
+    for name in _SIZES.values():
+        field = options.stated(name)
+        if field and (value := number(field.value)) is not None and value != int(value):
+            message = f"a node cannot have {value:g} for `{name}`"
+            advice = "declare whole devices here; tasks and actors can then ask for fractions"
+            requests.reject(s, field.place, message, advice)
+    mode = options.stated("local_mode")
+    if mode and isinstance(mode.value, Scalar) and mode.value.value:
+        if s.minor >= defaults.LOCAL_MODE_RAISES:
+            message = f"Ray {s.version} no longer has `local_mode`"
+            since = defaults.LOCAL_MODE_RAISES
+            requests.reject(s, mode.place, message, "remove it", "RuntimeError", since=since)
+    listed, gpus = s.m.read(s.state, DEVICES), options.stated("num_gpus")
+    if isinstance(listed, Mapping) and gpus and s.world.certain:
+        s.record(*(DeviceList(field, gpus) for field in s.table(listed).fields))
+
+
+def declare(s: Session, resources: Data | None) -> None:
+    if isinstance(resources, Table):
+        s.record(*map(Declared, resources.fields))
+
+
+def _local_cluster(s: Session, options: Table, place: Place) -> Cluster | None:
+    """Only the amounts that are stated are known. A cluster with no nodes is of unknown size."""
+    address = options.stated("address")
+    if (address and string(address.value) != "local") or (s.invocation and s.invocation.submitted):
+        return None
+    stated = {name: f for name, option in _SIZES.items() if (f := options.stated(option))}
+    custom = options.stated("resources")
+    if not stated and not custom:
+        return None
+    mode = options.stated("local_mode")
+    if not s.world.certain or (mode and getattr(mode.value, "value", True)):
+        return Cluster(())
+    listed = custom.value if custom and isinstance(custom.value, Table) else None
+    stated |= {field.name: field for field in listed.fields} if listed else {}
+    amounts = {name: value for name, f in stated.items() if (value := number(f.value)) is not None}
+    unknown = {CPU, GPU, DETECTED_TYPE, *stated} - set(amounts)
+    if listed is None or not listed.complete:
+        unknown.add(ANYTHING)
+    places = {name: field.place for name, field in stated.items() if field.place}
+    node = NodeType(amounts, 1, "local", place, frozenset(unknown), places)
+    return Cluster((node,), "the cluster that `ray.init` starts", place, defaults=s.world.defaults)
+
+
+def shutdown(s: Session, arguments: Arguments) -> Value:
+    s.m.write(s.state, Connection, MISSING)
+    lifetimes.end_all(s)
+    return NONE
+
+
+def is_initialized(s: Session, arguments: Arguments) -> Value:
+    # Only a script's own body is known to start with no connection.
+    before = NEVER if s.process.role is Role.DRIVER else s.m.logic.atom()
+    known = operators.condition_over(
+        s.m, s.m.read(s.state, Connection), lambda state: before if state is MISSING else ALWAYS
+    )
+    return s.m.boolean(ALWAYS if s.process.role is Role.WORKER else known, arguments.place)
+
+
+class Totals(Native):
+    """What `ray.cluster_resources()` returns."""
+
+    def item(self, machine: Machine, key: Value, place: Place) -> Value:
+        total = Symbol(place)
+        total.meaning = EVERY_CPU if text_of(key) == CPU else None
+        return total
+
+    def other_attribute(self, machine: Machine, name: str, place: Place) -> Value:
+        if name == "get":
+            return Builtin(lambda arguments: self.item(machine, arguments.get(0), arguments.place))
+        return Symbol(place)
+
+
+def add_node(s: Session, callee: Symbol, arguments: Arguments) -> None:
+    if "resources" in arguments.named:
+        declare(s, s.freeze(arguments.named["resources"].value))
+
+
+def runtime_env(s: Session, arguments: Arguments) -> Value:
+    record = records.Record(s.m, "RuntimeEnv", arguments)
+    requests.state_environment(s, s.table(record.settings))
+    return record.settings
+
+
+CALLS: dict[str, Handler] = {
+    "ray.init": init,
+    "ray.shutdown": shutdown,
+    "ray.is_initialized": is_initialized,
+    "ray.cluster_resources": lambda s, arguments: Totals(arguments.place),
+    "ray.available_resources": lambda s, arguments: Totals(arguments.place),
+    "ray.RuntimeEnv": runtime_env,
+}
+METHODS: dict[str, MethodHandler] = {".add_node": add_node}

@@ -1,0 +1,199 @@
+"""Which GPUs a process is given, and which device a value names."""
+
+import re
+from functools import partial
+from typing import NamedTuple
+
+from raylint.apis import evidence
+from raylint.apis.evidence import IdsRead
+from raylint.apis.process import Role
+from raylint.apis.requests import DEVICES
+from raylint.apis.session import DriverCheck, Session
+from raylint.evaluation import containers
+from raylint.evaluation.conditions import ALWAYS, Condition, negate
+from raylint.evaluation.machine import Machine
+from raylint.evaluation.values import (
+    MISSING,
+    Arguments,
+    Builtin,
+    Cell,
+    Constant,
+    Item,
+    Mapping,
+    Native,
+    Symbol,
+    Value,
+    text_of,
+    whole_number,
+)
+from raylint.knowledge import frameworks
+from raylint.model.places import Place
+from raylint.model.workloads import Sign
+
+_CUDA = re.compile(r"/?(?:device:)?(?:cuda|gpu)(?::(\d{1,4}))?", re.I)
+_CPU = re.compile(r"/?(?:device:)?cpu(?::\d+)?|meta", re.I)
+
+
+class GpuId(NamedTuple):
+    """The meaning of an id that Ray gave: a card's number on its node."""
+
+    place: Place
+
+
+class Target(NamedTuple):
+    on_gpu: bool | None
+    """None when that is unknown."""
+    number: Value = MISSING
+    origin: Value = MISSING
+
+
+class Device(Native):
+    """A `torch.device`."""
+
+    def __init__(self, place: Place, name: Value, index: Value) -> None:
+        super().__init__(place)
+        self.name = name
+        self.index = index
+
+    def other_attribute(self, machine: Machine, name: str, place: Place) -> Value:
+        def kind(option: Value) -> Value:
+            on_gpu = target_of(option).on_gpu
+            return Symbol(place) if on_gpu is None else Constant("cuda" if on_gpu else "cpu", place)
+
+        return machine.each(self.name, kind) if name == "type" else Symbol(place)
+
+
+def make_device(s: Session, arguments: Arguments) -> Value:
+    def make(name: Value) -> Value:
+        index = s.m.narrow(arguments.get(1, "index"))
+        return name if isinstance(name, Device) else Device(arguments.place, name, index)
+
+    return s.m.each(arguments.get(0, "type", "device"), make)
+
+
+def target_of(value: Value, numbers_are_gpus: bool = False) -> Target:
+    if isinstance(value, Device):
+        named = target_of(value.name, numbers_are_gpus=True)
+        return named if value.index is MISSING else Target(named.on_gpu, value.index, value.index)
+    if (text := text_of(value)) is not None:
+        if match := _CUDA.fullmatch(text):
+            return Target(True, Constant(int(match[1])) if match[1] else MISSING, value)
+        return Target(False if _CPU.fullmatch(text) else None)
+    if isinstance(value, Constant) and value.value is None:
+        return Target(False)
+    if (number := whole_number(value)) is not None and numbers_are_gpus:
+        return Target(number >= 0, value, value)
+    if isinstance(value, Symbol) and isinstance(value.meaning, GpuId):
+        return Target(True, value, value)
+    if isinstance(value, Symbol) and len(value.pieces) == 2:
+        prefix = text_of(value.pieces[0]) or ""
+        if prefix.endswith(":") and _CUDA.fullmatch(prefix[:-1]):
+            return Target(True, value.pieces[1], value)
+    return Target(None)
+
+
+def use(s: Session, target: Target, place: Place, written: Place | None, framework: str) -> Sign:
+    """Records GPU work on a device, and what is known of its index."""
+    sign = evidence.uses_gpu(s, Sign.NEEDS_GPU, place, framework)
+    index, origin = target.number, target.origin
+    defaults = evidence.happens(s, ALWAYS) if sign is not Sign.MAYBE_GPU else None
+    if isinstance(index, Symbol) and isinstance(index.meaning, GpuId) and defaults is not None:
+        editable = origin.place if isinstance(origin, Symbol) and origin.pieces else written
+        detail = "name" if isinstance(origin, Symbol) and origin.pieces else "number"
+        evidence.add(s, Sign.ID_AS_INDEX, place, detail, origin=editable, defaults=defaults)
+    elif (number := whole_number(index)) is not None and defaults is not None:
+        literal = origin.place if isinstance(origin, Constant) and origin.literal else None
+        evidence.add(s, Sign.DEVICE_INDEX, place, index=number, origin=literal, defaults=defaults)
+    elif index is not MISSING:
+        evidence.add(s, Sign.SEVERAL_GPUS, place)
+    return sign
+
+
+def _ids(s: Session, place: Place, how: str, none: Value, some: Value) -> Value:
+    if s.process.role is not Role.UNKNOWN:
+        none.sources = frozenset([IdsRead(place, how)])
+        evidence.add(s, Sign.IDS_READ, place, how)
+    return s.m.choose([(negate(s.process.reserved), none), (s.process.reserved, some)])
+
+
+def _some_ids(s: Session, place: Place) -> Value:
+    one = Symbol(place)
+    one.meaning = GpuId(place)
+    gpus = s.process.launch.request.gpus if s.process.launch else None
+    items = [Item(one)] if gpus and gpus <= 1 else [Item(one), Item(one, times=None)]
+    return containers.sequence(s.m, "list", items, place)
+
+
+def gpu_ids(s: Session, arguments: Arguments, how: str = "get_gpu_ids()") -> Value:
+    place = arguments.place
+    return _ids(s, place, how, containers.sequence(s.m, "list", (), place), _some_ids(s, place))
+
+
+class AcceleratorIds(Native):
+    def __init__(self, s: Session, arguments: Arguments) -> None:
+        super().__init__(arguments.place)
+        self.read = partial(gpu_ids, s, arguments, 'get_accelerator_ids()["GPU"]')
+
+    def item(self, machine: Machine, key: Value, place: Place) -> Value:
+        return self.read() if text_of(key) == "GPU" else Symbol(place)
+
+    def other_attribute(self, machine: Machine, name: str, place: Place) -> Value:
+        if name == "get":
+            return Builtin(lambda arguments: self.item(machine, arguments.get(0), arguments.place))
+        return Symbol(place)
+
+
+def read_variable(s: Session, name: str, place: Place) -> Value | None:
+    if name != DEVICES or s.process.role is not Role.WORKER or s.m.importing:
+        return None
+    listed = Symbol(place)
+    listed.truth, listed.meaning = ALWAYS, GpuId(place)
+    return _ids(s, place, DEVICES, Constant("", place), listed)
+
+
+def set_variable(s: Session, name: str | None, cell: Cell) -> None:
+    place = cell.written or cell.key
+    if place and name in frameworks.MEMORY_VARIABLES:
+        evidence.add(s, Sign.LIMITS_MEMORY, place)
+    if place and name in (DEVICES, None):
+        listed = text_of(s.m.narrow(cell.value))
+        count = len(listed.split(",")) if listed else None
+        evidence.add(s, Sign.SETS_DEVICES, place, index=count)
+        if name == DEVICES and s.process.role is not Role.WORKER:
+            holder = s.m.new(Mapping(place))
+            holder.cells[DEVICES] = cell
+            s.m.write(s.state, DEVICES, holder)
+
+
+def _availability(s: Session, place: Place) -> Condition:
+    s.process.checked_gpu = True
+    if s.process.role is Role.WORKER:
+        evidence.add(s, Sign.MAYBE_GPU, place)
+    elif not s.driver_checked:
+        s.driver_checked = True
+        s.driver.available = s.m.logic.atom(sources=frozenset([DriverCheck(place)]))
+    return s.process.available
+
+
+def is_available(s: Session, arguments: Arguments) -> Value:
+    return s.m.boolean(_availability(s, arguments.place), arguments.place)
+
+
+def device_count(s: Session, arguments: Arguments) -> Value:
+    place = arguments.place
+    available = _availability(s, place)
+    evidence.add(s, Sign.SEVERAL_GPUS, place)
+    on_driver = s.process.role is not Role.WORKER
+    some = Symbol(place, frozenset([DriverCheck(place)] * on_driver))
+    some.truth = ALWAYS
+    return s.m.choose([(available, some), (negate(available), Constant(0, place))])
+
+
+def device_list(s: Session, arguments: Arguments) -> Value:
+    place = arguments.place
+    result = Symbol(place, name="tensorflow.config.()")
+    if text_of(arguments.get(0, "device_type")) == "GPU":
+        result.truth = _availability(s, place)
+        if s.process.role is not Role.WORKER:
+            result.sources = frozenset([DriverCheck(place)])
+    return result

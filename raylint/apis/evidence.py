@@ -1,0 +1,176 @@
+"""Recording what a process's code shows, and how sure that is."""
+
+import re
+from typing import NamedTuple
+
+from raylint.apis import records
+from raylint.apis.process import Process, Role
+from raylint.apis.session import Session
+from raylint.evaluation import containers, names, objects
+from raylint.evaluation.conditions import NEVER, Condition, negate
+from raylint.evaluation.values import (
+    Arguments,
+    Class,
+    Constant,
+    Function,
+    Lazy,
+    Mapping,
+    Object,
+    Symbol,
+    Value,
+    sources_of,
+)
+from raylint.model.data import Unknown
+from raylint.model.places import Place
+from raylint.model.workloads import GPU_SIGNS, Evidence, Sign
+from raylint.readers import syntax
+
+ON_GPU = "on the GPU"
+"""The attribute that says where a tensor or a model was moved there."""
+
+_GPU_FLAG = re.compile(r"(use|with|enable|on)_?(gpu|cuda)|gpu|cuda", re.I)
+_FALLBACKS = {"Exception", "BaseException", "RuntimeError", "AssertionError", "ImportError"}
+_PLAIN_BASES = ("torch.nn.Module", "ray.tune.Trainable", "gym", "builtins.", "typing.")
+
+
+class IdsRead(NamedTuple):
+    """Marks the empty result of asking Ray for the GPUs that it reserved."""
+
+    place: Place
+    how: str
+
+
+def add(s: Session, sign: Sign, place: Place, detail: str = "", **more: object) -> None:
+    if not s.m.importing:
+        s.process.evidence.append(Evidence(sign, place, detail, **more))  # type: ignore[arg-type]
+
+
+def lose_sight(s: Session, where: Unknown) -> None:
+    if s.process.opaque is None and not s.m.importing:
+        s.process.opaque = where
+
+
+def may_use_gpu(process: Process) -> bool:
+    return any(found.sign in GPU_SIGNS for found in process.evidence)
+
+
+def happens(s: Session, given: Condition) -> tuple[str, ...] | None:
+    """Whether the current path is taken when `given` holds, and on which defaults that rests."""
+    process, logic = s.process, s.m.logic
+    for detour in s.m.detours[process.detours_seen :]:
+        process.premise = logic.both(process.premise, negate(detour)) or process.premise
+    process.detours_seen = len(s.m.detours)
+    return logic.follows(logic.both(process.premise, given), s.m.guard)
+
+
+def uses_gpu(s: Session, sign: Sign, place: Place, framework: str = "", **more: object) -> Sign:
+    """Records GPU work, as no surer than the path that leads to it."""
+    process = s.process
+    weaker = [
+        (Sign.NEEDS_GPU, negate(process.available) or 1),
+        (Sign.GPU_IF_PRESENT, s.m.logic.both(process.available, negate(process.reserved)) or 1),
+        (Sign.GPU_IF_RESERVED, process.reserved or 1),
+    ]
+    if s.muted or any(name in _FALLBACKS or "CUDA" in name for name in s.m.catching):
+        weaker = []
+    order = [candidate for candidate, _ in weaker]
+    for candidate, given in weaker[order.index(sign) :] if sign in order else ():
+        if (defaults := happens(s, given)) is not None:
+            add(s, candidate, place, framework, defaults=defaults, **more)
+            return candidate
+    add(s, Sign.MAYBE_GPU, place, framework)
+    return Sign.MAYBE_GPU
+
+
+def when_empty(s: Session, sign: Sign, value: Value, place: Place | None) -> None:
+    """Records what is done with the GPU ids, if it is done when there are none."""
+    for mark in sources_of(value):
+        if isinstance(mark, IdsRead) and not s.m.catching:
+            defaults = happens(s, negate(s.process.reserved))
+            if defaults is not None:
+                add(s, sign, place or mark.place, mark.how, origin=mark.place, defaults=defaults)
+
+
+def shown(s: Session, values: list[Value], place: Place | None) -> None:
+    if any(found.sign is Sign.IDS_READ for found in s.process.evidence):
+        for item in containers.reach(s.m, *values, limit=40):
+            if not isinstance(item.value, Constant) or item.value.value in (0, "") or place:
+                when_empty(s, Sign.IDS_SHOWN, item.value, None)
+
+
+def failed(s: Session, place: Place) -> None:
+    """A raise that only the lack of a GPU leads to shows that one is needed."""
+    process, m = s.process, s.m
+    if process.role is Role.UNKNOWN or m.catching or m.importing or process.premise == NEVER:
+        return
+    reads = [found for found in process.evidence if found.sign is Sign.IDS_READ]
+    checks = process.checked_gpu
+    if (reads or checks) and not m.possible(process.reserved):
+        if checks and not m.possible(process.available):
+            if (defaults := happens(s, negate(process.available))) is not None:
+                add(s, Sign.NEEDS_GPU, place, defaults=defaults)
+        elif reads and (defaults := happens(s, negate(process.reserved))) is not None:
+            read = reads[-1]
+            add(s, Sign.IDS_REQUIRED, place, read.detail, origin=read.place, defaults=defaults)
+
+
+def inherits(s: Session, base: Symbol) -> None:
+    if not base.name.startswith(_PLAIN_BASES):
+        lose_sight(s, records.unknown(s.m, base))
+
+
+def sent_to_worker(s: Session, values: list[Value]) -> list[Evidence]:
+    """The CUDA objects among what is pickled for a worker, captured variables included."""
+    if not s.moved_to_gpu:
+        return []
+    m, found = s.m, []
+    roots = [
+        *values,
+        *(v for item in containers.reach(m, *values) for v in _captured(s, item.value)),
+    ]
+    for item in containers.reach(m, *roots, limit=100):
+        moved = m.read(item.value, ON_GPU) if isinstance(item.value, Object) else None
+        for when, marker in m.options(moved) if moved else ():
+            if isinstance(marker, Constant) and marker.value and marker.place:
+                here = m.logic.both(m.guard, s.process.available)
+                defaults = m.logic.follows(here, m.logic.both(when, item.when))
+                if defaults is not None:
+                    firm = m.logic.follows(m.guard, m.logic.both(when, item.when)) is not None
+                    detail = "" if firm else "if present"
+                    found.append(
+                        Evidence(Sign.CUDA_ARGUMENT, marker.place, detail, defaults=defaults)
+                    )
+    return found
+
+
+def _captured(s: Session, code: Value) -> list[Value]:
+    """Only the running script's variables are pickled: a worker imports other modules anew."""
+    if isinstance(code, Class):
+        return [
+            v for method in objects.methods_of(s.m, code).values() for v in _captured(s, method)
+        ]
+    if not isinstance(code, Function) or code.scope.module.path != s.path:
+        return []
+    used = {node.name for node in syntax.walk(code.node) if isinstance(node, syntax.Name)}
+    stored = [names.find(code.scope, name) for name in sorted(used.difference(code.node.locals))]
+    return [value for value in stored if value and not isinstance(value, Lazy)]
+
+
+def gpu_flags(s: Session, code: Value, arguments: Arguments) -> list[Evidence]:
+    """Arguments and config entries such as `use_gpu=True`."""
+    function = objects.class_member(s.m, code, "__init__") if isinstance(code, Class) else code
+    given = {name: cell.value for name, cell in arguments.named.items()}
+    if isinstance(function, Function):
+        parameters = function.node.parameters[isinstance(code, Class) :]
+        given |= {
+            p.name: cell.value for p, cell in zip(parameters, arguments.positional, strict=False)
+        }
+    for value in arguments.values():
+        if isinstance(value, Mapping):
+            given |= {str(name): cell.value for name, cell in value.cells.items()}
+    found = []
+    for name, value in given.items():
+        value = s.m.narrow(value) if _GPU_FLAG.fullmatch(name) else value
+        if _GPU_FLAG.fullmatch(name) and isinstance(value, Constant) and value.value is True:
+            found += [Evidence(Sign.GPU_FLAG, value.place, name)] if value.place else []
+    return found

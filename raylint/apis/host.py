@@ -1,0 +1,151 @@
+"""Connects evaluation to the API modules: each call that leaves the project comes here."""
+
+import re
+from collections.abc import Callable
+from functools import cache
+
+from raylint.apis import (
+    connection,
+    core,
+    data,
+    devices,
+    evidence,
+    frameworks,
+    jobs,
+    launching,
+    lifetimes,
+    pool,
+    records,
+    rllib,
+    serve,
+    train,
+    trainables,
+    tune,
+    vllm,
+)
+from raylint.apis.process import Role
+from raylint.apis.session import Handler, MethodHandler, Session
+from raylint.evaluation.host import Host
+from raylint.evaluation.values import Arguments, Cell, Constant, Function, Symbol, Value
+from raylint.knowledge import accelerators
+from raylint.knowledge import frameworks as known
+from raylint.model.launches import Kind, Launch
+from raylint.model.places import Place
+from raylint.model.requests import CPU, Amount, Bundle
+from raylint.model.workloads import Sign
+
+_LIBRARIES = (connection, core, data, pool, rllib, serve, train, trainables, tune, vllm)
+_CALLS: dict[str, Handler] = {name: call for m in _LIBRARIES for name, call in m.CALLS.items()}
+_METHODS: dict[str, MethodHandler] = connection.METHODS | core.METHODS | data.METHODS | jobs.METHODS
+_PACKAGES = {"air": "train", "llm": "serve"} | {
+    n: n for n in ("tune", "train", "serve", "data", "rllib")
+}
+_CORE_MODULES = ("util", "runtime_env", "worker", "_private", "runtime_context")
+_TRANSPARENT = re.compile(
+    r"torch\.(no_grad|inference_mode)|ray\.|fastapi\.|pytest\.|typing|starlette"
+)
+
+
+@cache
+def _handler(path: str) -> Handler | None:
+    """Ray exports most names from several modules, so only the library and the name count."""
+    parts = path.split(".")
+    library = parts[0]
+    if library == "ray" and len(parts) > 2:
+        if "()" not in parts[1] and parts[1] not in _PACKAGES and parts[1] not in _CORE_MODULES:
+            return None
+        library = _PACKAGES.get(parts[1], "ray")
+    elif library not in ("ray", "vllm", "ray_lightning"):
+        return _CALLS.get(path)
+    qualified = _CALLS.get(".".join([library, *parts[-2:]]))
+    is_plain = "()" not in path and not parts[-2:][0][:1].isupper()
+    is_ours = (
+        library != "ray"
+        or len(parts) == 2
+        or parts[-1] not in ("get", "put", "init", "kill")
+        or "worker" in parts
+    )
+    return qualified or (_CALLS.get(f"{library}.{parts[-1]}") if is_plain and is_ours else None)
+
+
+class RayHost(Host):
+    def __init__(self, session: Session, may_read: Callable[[str], bool]) -> None:
+        self.s = session
+        self._may_read = may_read
+
+    def follows(self, package: str) -> bool:
+        return package not in known.NEVER_FOLLOWED
+
+    def may_read(self, path: str) -> bool:
+        return self._may_read(path)
+
+    def usual_meaning(self, name: str) -> str | None:
+        return known.USUAL_MEANINGS.get(name)
+
+    def knows_type(self, annotation: str) -> bool:
+        return annotation.endswith("Dataset")
+
+    def constant(self, symbol: Symbol) -> Value | None:
+        if symbol.name.startswith("ray.util.accelerators."):
+            if name := accelerators.CONSTANTS.get(symbol.step[1:]):
+                return Constant(name, symbol.place)
+        return None
+
+    def call(self, callee: Symbol, arguments: Arguments) -> Value | None:
+        s = self.s
+        if callee.name and (handler := _handler(callee.name)):
+            return handler(s, arguments)
+        if callee.step in _METHODS and (result := _METHODS[callee.step](s, callee, arguments)):
+            return result
+        if s.process.role is Role.WORKER and callee.name.startswith(("ray.data.", "modin.pandas.")):
+            self._nested_library(callee, arguments)
+        return frameworks.call(s, callee, arguments)
+
+    def _nested_library(self, callee: Symbol, arguments: Arguments) -> None:
+        s = self.s
+        data.note_reading(s, callee, arguments)
+        if (
+            callee.name.startswith("modin")
+            and "()" not in callee.name
+            and not s.project.mentions("dask")
+        ):
+            request = Bundle({CPU: Amount(1)})
+            launch = Launch(
+                Kind.TASK, arguments.place, launching.builtin_workload("Modin"), request, None
+            )
+            launching.draft(s, launching.inherited_placement(s, launch))
+
+    def harmless(self, callee: Symbol) -> bool:
+        return callee.name.startswith(
+            ("ray.wait", "ray.util.", "ray.serve.llm", "ray.tune.", "ray.train.")
+        )
+
+    def transparent(self, decorated: Symbol) -> bool:
+        return _TRANSPARENT.match(decorated.name) is not None
+
+    def gave_up(self, what: Symbol) -> None:
+        evidence.lose_sight(self.s, records.unknown(self.s.m, what))
+        if what.place and self.s.process.role is Role.WORKER:
+            evidence.add(self.s, Sign.UNFOLLOWED, what.place)
+
+    def read_variable(self, name: str, place: Place) -> Value | None:
+        return devices.read_variable(self.s, name, place)
+
+    def set_variable(self, name: str | None, cell: Cell) -> None:
+        devices.set_variable(self.s, name, cell)
+
+    def inspected(self, value: Value) -> None:
+        evidence.when_empty(self.s, Sign.IDS_CHECKED, value, None)
+
+    def crashed(self, value: Value, place: Place) -> None:
+        evidence.when_empty(self.s, Sign.IDS_INDEXED, value, place)
+
+    def failed(self, place: Place) -> None:
+        evidence.failed(self.s, place)
+
+    def awaited(self, value: Value, place: Place) -> Value | None:
+        return core.wait_for(self.s, value, place)
+
+    def leaving(self, function: Function, result: Value) -> None:
+        if self.s.process.holders:
+            lifetimes.leaving(self.s, result)

@@ -1,0 +1,263 @@
+"""Drafting launches, and evaluating their code as another process."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+from raylint.apis import evidence, records, requests
+from raylint.apis.process import Draft, Process, Role
+from raylint.apis.session import Session
+from raylint.evaluation import containers, objects
+from raylint.evaluation.conditions import ALWAYS, NEVER
+from raylint.evaluation.entry import symbolic_arguments
+from raylint.evaluation.machine import Machine
+from raylint.evaluation.values import (
+    Arguments,
+    Cell,
+    Class,
+    Function,
+    Instance,
+    Native,
+    Partial,
+    Symbol,
+    Value,
+    is_none,
+    product,
+)
+from raylint.model.data import Data, Unknown
+from raylint.model.launches import Kind, Launch, Placement
+from raylint.model.places import Place
+from raylint.model.workloads import Sign, Workload
+
+WORKLOAD_STEPS = 6000
+MAX_PROCESSES = 3
+"""How many workers of one launch are evaluated, each with its own arguments."""
+MAX_NESTING = 3
+_CAPTURES_CHILDREN = (Kind.TRIAL, Kind.REPLICA, Kind.ALGORITHM)
+
+
+class Wrapper(Native):
+    """One of Ray's objects around the user's function or class."""
+
+    target: Value
+
+    def call(self, machine: Machine, arguments: Arguments) -> Value:
+        return machine.call(self.target, arguments)
+
+
+def code_of(s: Session, target: Value) -> Value:
+    """The function or class inside any partials and wrappers."""
+    target = s.m.narrow(target)
+    while isinstance(target, Partial | Wrapper):
+        target = s.m.narrow(target.function if isinstance(target, Partial) else target.target)
+    return target
+
+
+def workload_of(s: Session, target: Value, written: Place | None = None) -> Workload:
+    code = code_of(s, target)
+    if isinstance(code, Function | Class):
+        return Workload(code.name, code.place)
+    if isinstance(code, Instance):
+        return Workload(code.of.name, code.of.place)
+    s.stuck(code)
+    reason = records.unknown(s.m, code, written)
+    name = code.name.rpartition(".")[2] if isinstance(code, Symbol) else ""
+    return Workload(name if name.isidentifier() else reason.text, opaque=reason, found=False)
+
+
+def builtin_workload(name: str) -> Workload:
+    """Code of a library's own, which is known not to be the user's to judge."""
+    return Workload(name, opaque=Unknown(name))
+
+
+def inherited_placement(s: Session, launch: Launch) -> Launch:
+    """Work that a worker starts lands in that worker's placement group, if it captures it."""
+    parent = s.process.launch
+    if parent is None or parent.placement is Placement.FREE:
+        return launch
+    if parent.kind in _CAPTURES_CHILDREN and parent.group:
+        return replace(launch, placement=Placement.INSIDE, group=parent.group)
+    return replace(launch, placement=Placement.UNKNOWN)
+
+
+def draft(s: Session, launch: Launch, environment: Data | None = None) -> Draft:
+    """Records a launch. Launches from one line with one request become one, with a count."""
+    bundles = (
+        [launch.request, *(bundle for bundle, _ in launch.group.runs)]
+        if launch.group
+        else [launch.request]
+    )
+    requests.note_unknowns(s, *bundles)
+    launch = replace(
+        launch,
+        cluster=s.cluster(),
+        runtime_envs=(*s.job_environments(), *filter(None, [environment])),
+        defaults=s.world.defaults,
+        certain=s.world.certain,
+        sized_by_driver=requests.driver_check(s, *bundles),
+    )
+    made = Draft(launch)
+    if s.muted:
+        return made
+    if s.process.role is Role.WORKER:
+        evidence.lose_sight(s, Unknown(launch.workload.name, launch.place))
+    for earlier in s.process.children[-16:] if launch.kind in (Kind.TASK, Kind.ACTOR) else ():
+        old = earlier.launch
+        if old.place == launch.place and _alike(old, launch):
+            total = None if old.count is None or launch.count is None else old.count + launch.count
+            index = old.bundle_index if old.bundle_index == launch.bundle_index else None
+            earlier.change(count=total, bundle_index=index)
+            s.drafted.append(earlier)
+            return earlier
+    s.process.children.append(made)
+    s.drafted.append(made)
+    return made
+
+
+def _alike(a: Launch, b: Launch) -> bool:
+    def bundle(launch: Launch) -> object:
+        index = launch.bundle_index
+        return launch.group.bundle(index) if launch.group and index is not None else None
+
+    def key(launch: Launch) -> object:
+        return (launch.workload, launch.request, launch.group, launch.certain, launch.cluster)
+
+    return key(a) == key(b) and bundle(a) == bundle(b)
+
+
+def repeats(s: Session, count: int | None = 1) -> int | None:
+    return product(count, s.m.repeats_since())
+
+
+def start(s: Session, made: Draft, given: Iterable[Value] = ()) -> Process | None:
+    """A new worker process for a launch, unless enough of them were looked at."""
+    launch, logic = made.launch, s.m.logic
+    if s.muted or len(made.processes) >= MAX_PROCESSES or s.nesting >= MAX_NESTING:
+        if not made.processes:
+            made.change(workload=replace(launch.workload, opaque=Unknown(launch.workload.name)))
+        return None
+    process = Process(Role.WORKER, launch)
+    has_gpu = bool(launch.request.gpus)
+    process.reserved = ALWAYS if has_gpu else logic.atom()
+    process.available = ALWAYS if has_gpu else logic.either(process.reserved, logic.atom())
+    made.processes.append(process)
+    process.evidence += evidence.sent_to_worker(s, list(given))
+    return process
+
+
+def run_in(
+    s: Session, process: Process | None, code: Callable[[], Value | None], certain: bool = True
+) -> None:
+    """Evaluates code in a worker. With `certain` off, the code may never be called."""
+    if process is None:
+        return
+    m, outer, world, detours = s.m, s.process, s.world, s.m.detours
+    arithmetic, frames = m.arithmetic_in_loops, m.frames
+    s.process, s.world, m.detours = process, type(world)(), []
+    process.premise, process.detours_seen = m.guard if certain else NEVER, 0
+    s.nesting += 1
+    m.frames = frames[-1:]
+    try:
+        with m.aside(m.guard, WORKLOAD_STEPS), m.isolated(process.changes):
+            m.loops, m.loop_depth, m.catching = (), 0, ()
+            result = code()
+            if result is not None and m.frames[-1:]:
+                evidence.shown(s, [result], None)
+            s.run_pending()
+    finally:
+        if m.arithmetic_in_loops > arithmetic and process.launch:
+            evidence.add(s, Sign.COMPUTES, process.launch.workload.place or process.launch.place)
+        s.nesting -= 1
+        s.process, s.world, m.detours, m.frames = outer, world, detours, frames
+        m.arithmetic_in_loops = arithmetic
+
+
+def run_function(s: Session, made: Draft, target: Value, arguments: Arguments) -> None:
+    if not made.launch.workload.found:
+        return
+    process = start(s, made, [target, *arguments.values()])
+    if process:
+        process.evidence += evidence.gpu_flags(s, code_of(s, target), arguments)
+    run_in(s, process, lambda: s.m.call(target, arguments))
+
+
+class Worker:
+    """An instance of the user's class, in a process of its own."""
+
+    def __init__(self, s: Session, made: Draft, target: Value, arguments: Arguments) -> None:
+        self.s = s
+        self.instance: Value | None = None
+        self.called: set[str] = set()
+        self.calls = 0
+        found = made.launch.workload.found
+        self.process = start(s, made, [target, *arguments.values()]) if found else None
+        if self.process:
+            self.process.evidence += evidence.gpu_flags(s, code_of(s, target), arguments)
+
+        def construct() -> None:
+            self.instance = s.m.narrow(s.m.call(target, arguments))
+            if isinstance(self.instance, Instance):
+                for base in objects.foreign_bases(s.m, self.instance.of):
+                    evidence.inherits(s, base)
+
+        run_in(s, self.process, construct)
+
+    def methods(self) -> dict[str, Function]:
+        """Those that something outside the class may call."""
+        if not isinstance(self.instance, Instance):
+            return {}
+        return {
+            name: method
+            for name, method in objects.methods_of(self.s.m, self.instance.of).items()
+            if method.kind != "property" and (not name.startswith("_") or name == "__call__")
+        }
+
+    def call(self, name: str, arguments: Arguments | None = None, certain: bool = True) -> None:
+        s, instance = self.s, self.instance
+        repeated = name in self.called
+        self.called.add(name)
+        if not isinstance(instance, Instance) or (repeated and self.calls > 2 * MAX_PROCESSES):
+            return
+        self.calls += 1
+        method = objects.methods_of(s.m, instance.of).get(name)
+        if arguments is None and method:
+            skip = int(method.kind != "staticmethod")
+            arguments = symbolic_arguments(s.m, method, skip, name, use_defaults=False)
+        if arguments is None or self.process is None:
+            return
+        given = arguments
+        self.process.evidence += evidence.sent_to_worker(s, given.values())
+        run_in(
+            s,
+            self.process,
+            lambda: s.m.call(s.m.attribute(instance, name, given.place), given),
+            certain,
+        )
+
+    def call_the_rest(self, surely: Iterable[str] = ()) -> None:
+        """What was not seen to be called counts only as a possibility, apart from `surely`."""
+        methods = self.methods()
+        for name in surely:
+            if name in methods and name not in self.called:
+                self.call(name)
+        for name in methods:
+            settled = self.process and self.process.opaque and evidence.may_use_gpu(self.process)
+            if name not in self.called and not settled:
+                self.call(name, certain=False)
+
+
+def call_arguments(
+    s: Session, place: Place, first: list[Value], args: Value, kwargs: Value
+) -> Arguments:
+    """The call `f(*first, *args, **kwargs)`."""
+    m = s.m
+    result = Arguments.of(place, *first)
+    args, kwargs = m.narrow(args), m.narrow(kwargs)
+    if not is_none(args):
+        listed = containers.unpack(m, args)
+        result.positional += map(Cell, listed or ())
+        result.more_positional = listed is None
+    if not is_none(kwargs):
+        given = containers.joined(m, place, kwargs)
+        result.named = {str(name): cell for name, cell in given.cells.items()}
+        result.gap = given.gap
+    return result

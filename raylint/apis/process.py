@@ -1,0 +1,88 @@
+"""A driver or a worker, while its code is being evaluated."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
+
+from raylint.evaluation.conditions import ALWAYS, NEVER, Condition
+from raylint.evaluation.machine import Change
+from raylint.model.data import Unknown
+from raylint.model.launches import Launch
+from raylint.model.workloads import Evidence
+
+
+class Role(Enum):
+    DRIVER = auto()
+    WORKER = auto()
+    UNKNOWN = auto()
+    """A function that is entered with no caller may run anywhere."""
+
+
+@dataclass(eq=False)
+class Process:
+    role: Role
+    launch: Launch | None = None
+    premise: Condition = ALWAYS
+    """What is given when the code starts. NEVER for code that may not run at all."""
+    reserved: Condition = NEVER
+    """Ray lists a GPU for it."""
+    available: Condition = NEVER
+    """A framework finds a GPU in it."""
+    evidence: list[Evidence] = field(default_factory=list)
+    opaque: Unknown | None = None
+    children: list[Draft] = field(default_factory=list)
+    changes: list[Change] = field(default_factory=list)
+    pending: list[Callable[[], None]] = field(default_factory=list)
+    holders: list[Holder] = field(default_factory=list)
+    detours_seen: int = 0
+    checked_gpu: bool = False
+
+
+@dataclass(eq=False)
+class Draft:
+    """A launch whose count and workload are still being found out."""
+
+    launch: Launch
+    processes: list[Process] = field(default_factory=list)
+    evidence: list[Evidence] = field(default_factory=list)
+    """What the API itself implies."""
+    expected_to_fail: bool = False
+    _finished: Launch | None = None
+
+    def change(self, **changes: object) -> None:
+        self.launch = replace(self.launch, **changes)  # type: ignore[arg-type]
+
+    def finish(self) -> Launch:
+        if self._finished is None:
+            workload = self.launch.workload
+            found = [*self.evidence, *(e for process in self.processes for e in process.evidence)]
+            stops = [workload.opaque, *(process.opaque for process in self.processes)]
+            workload = replace(
+                workload,
+                evidence=tuple(dict.fromkeys(found)),
+                opaque=next(filter(None, stops), None),
+            )
+            children = finish_all(self.processes[0].children) if self.processes else ()
+            self._finished = replace(self.launch, workload=workload, children=children)
+        return self._finished
+
+
+@dataclass(eq=False)
+class Holder:
+    """Workers that keep their resources until something ends them."""
+
+    draft: Draft
+    count: int | None
+    when: Condition
+    depth: int
+    """How many calls deep it was launched."""
+    handle: object = None
+    """The value whose loss ends it, if any."""
+    ended: bool = False
+    killed: bool = False
+
+
+def finish_all(drafts: list[Draft]) -> tuple[Launch, ...]:
+    return tuple(draft.finish() for draft in drafts if not draft.expected_to_fail)

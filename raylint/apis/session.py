@@ -1,0 +1,248 @@
+"""One entry point's evaluation: what the API modules share and report to."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Protocol
+
+from raylint.apis import records
+from raylint.apis.process import Draft, Holder, Process, Role
+from raylint.evaluation.conditions import ALWAYS, Condition, negate
+from raylint.evaluation.entry import Usage
+from raylint.evaluation.machine import ANY_EXCEPTION, Machine
+from raylint.evaluation.values import (
+    MISSING,
+    Arguments,
+    Cell,
+    Mapping,
+    Native,
+    Object,
+    Symbol,
+    Value,
+    sources_of,
+)
+from raylint.model.clusters import Cluster
+from raylint.model.data import Data, Table
+from raylint.model.definitions import Invocation
+from raylint.model.facts import Expected
+from raylint.model.launches import COUNT, Launch
+from raylint.model.places import Place
+from raylint.model.programs import Init
+from raylint.model.versions import RayVersion
+
+_MAX_SPLITS = 2
+
+
+class Surroundings(Usage, Protocol):
+    """What a session may ask about the rest of the project."""
+
+    def text(self, path: str) -> str: ...
+
+    def mentions(self, word: str, besides: str | None = None) -> bool:
+        """Whether any file of the project, other than one, holds the word."""
+
+    def script(self, name: str, is_module: bool, beside: str) -> str | None: ...
+
+
+class DriverCheck(NamedTuple):
+    """Marks what follows from the driver's own look at its GPUs."""
+
+    place: Place
+
+
+@dataclass(frozen=True)
+class World:
+    """One way in which a request's open choices may fall."""
+
+    defaults: tuple[str, ...] = ()
+    certain: bool = True
+    driver_check: Place | None = None
+
+
+class Connection(Native):
+    """The state that `ray.init` leaves behind."""
+
+    def __init__(self, cluster: Cluster | None, runtime_env: Data | None) -> None:
+        super().__init__()
+        self.cluster = cluster
+        self.runtime_env = runtime_env
+
+
+class Session:
+    m: Machine
+
+    def __init__(
+        self,
+        path: str,
+        role: Role,
+        version: RayVersion,
+        surroundings: Surroundings,
+        cluster: Cluster | None,
+        invocation: Invocation | None,
+    ) -> None:
+        self.path = path
+        self.version = version
+        self.minor = version.minor
+        self.project = surroundings
+        self.given_cluster = cluster
+        self.invocation = invocation
+        self.process = self.driver = Process(role)
+        self.world = World()
+        self.state = Object()
+        """What Ray remembers between calls: the connection, and its registries."""
+        self.facts: list[object] = []
+        self.inits: list[Init] = []
+        self.gatherings: list[tuple[list[tuple[Holder, int]], tuple[str, ...], bool]] = []
+        self.stuck_on: set[object] = set()
+        """The marks of the unknowns that stood in a request's way."""
+        self.drafted: list[Draft] = []
+        self.nesting = 0
+        self.moved_to_gpu = False
+        self.driver_checked = False
+
+    @property
+    def muted(self) -> bool:
+        """An imported module is judged as an entry of its own, and a wanted failure not at all."""
+        return bool(self.m.importing) or ANY_EXCEPTION in self.m.catching
+
+    def text(self, path: str) -> str:
+        return self.project.text(path)
+
+    def record(self, *facts: object) -> None:
+        if not self.muted:
+            self.facts += facts
+
+    def note_call(self, place: Place) -> None:
+        if self.m.catching:
+            self.record(Expected(place, self.m.catching))
+
+    def stuck(self, *values: Value) -> None:
+        if not self.muted:
+            self.stuck_on |= sources_of(*values)
+
+    def table(self, mapping: Mapping) -> Table:
+        return records.table(self.m, mapping)
+
+    def freeze(self, value: Value, written: Place | None = None) -> Data:
+        return records.freeze(self.m, value, written)
+
+    def later(self, action: Callable[[], object], unless: Callable[[], object] = bool) -> None:
+        """Runs something when the current process ends, as if it stood here."""
+        m = self.m
+        if self.muted:
+            return
+        guard, loops, catching, frames = m.guard, m.loops, m.catching, m.frames[-1:]
+
+        def run() -> None:
+            if unless():
+                return
+            with m.aside(guard, steps=None):
+                m.loops, m.catching = loops, catching
+                m.frames += frames
+                action()
+
+        self.process.pending.append(run)
+
+    def run_pending(self) -> None:
+        while self.process.pending:
+            self.process.pending.pop()()
+
+    def connection(self) -> tuple[Connection | None, tuple[str, ...]]:
+        """The `ray.init` that governs here, and the defaults that it takes to say so."""
+        options = self.m.options(self.m.read(self.state, Connection))
+        for when, option in options:
+            defaults = self.m.logic.follows(self.m.guard, when)
+            if defaults is not None:
+                return option if isinstance(option, Connection) else None, defaults
+        started = any(isinstance(option, Connection) and option.cluster for _, option in options)
+        return Connection(Cluster(()), None) if started else None, ()
+
+    def cluster(self) -> Cluster | None:
+        if self.process.launch:
+            return self.process.launch.cluster
+        connection, defaults = self.connection()
+        if connection is None or connection.cluster is None:
+            return self.given_cluster
+        if not connection.cluster.nodes:
+            return None
+        defaults = tuple(dict.fromkeys((*connection.cluster.defaults, *defaults)))
+        return replace(connection.cluster, defaults=defaults)
+
+    def job_environments(self) -> tuple[Data, ...]:
+        if self.process.launch:
+            return self.process.launch.runtime_envs
+        connection, _ = self.connection()
+        given = self.invocation.runtime_env if self.invocation else None
+        return tuple(filter(None, (given, connection.runtime_env if connection else None)))
+
+    def each_world(self, subjects: Iterable[Value], run: Callable[[], Value | None]) -> Value:
+        """Runs once for each way that the choices in these values may fall."""
+        subjects = list(subjects)
+        first = len(self.drafted)
+        result = self._split(subjects, run, _MAX_SPLITS)
+        drafts = [d for d in self.drafted[first:] if d in self.process.children]
+        for place, kind in {(draft.launch.place, draft.launch.kind) for draft in drafts}:
+            rivals = [d for d in drafts if (d.launch.place, d.launch.kind) == (place, kind)]
+            shapes = [_shape(draft.launch) for draft in rivals]
+            names = {name for shape in shapes for name in shape}
+            varies = {name for name in names if len({shape.get(name) for shape in shapes}) > 1}
+            for draft in rivals if len(rivals) > 1 else ():
+                draft.change(varies=draft.launch.varies | varies)
+        return result
+
+    def _split(self, subjects: list[Value], run: Callable[[], Value | None], splits: int) -> Value:
+        m = self.m
+        choices = (
+            [c for subject in subjects for c in records.undecided(m, subject)] if splits else []
+        )
+        if not choices:
+            return run() or MISSING
+        atoms = [atom for choice in choices for when in choice for atom in m.logic.atoms(when)]
+        atoms = [
+            a
+            for a in dict.fromkeys(atoms)
+            if m.possible(a.condition) and not m.certain(a.condition)
+        ]
+        marks = [mark for atom in atoms for mark in atom.sources if isinstance(mark, DriverCheck)]
+        outer = replace(self.world, driver_check=marks[0].place) if marks else self.world
+        doubtful = replace(outer, certain=False)
+
+        def under(world: World, left: int) -> Callable[[], Value]:
+            def go() -> Value:
+                saved, self.world = self.world, world
+                try:
+                    return self._split(subjects, run, left)
+                finally:
+                    self.world = saved
+
+            return go
+
+        kept: Condition = ALWAYS
+        for atom in atoms:
+            kept = m.logic.both(kept, atom.condition) if atom.flag else kept
+        if kept == ALWAYS or not m.possible(kept):
+            return m.branch([(when, under(doubtful, splits - 1)) for when in choices[0]])
+        flags = tuple(dict.fromkeys([*outer.defaults, *(a.flag for a in atoms if a.flag)]))
+        usual = replace(outer, defaults=flags)
+        return m.branch([(kept, under(usual, splits)), (negate(kept), under(doubtful, 0))])
+
+
+def _shape(launch: Launch) -> dict[str, object]:
+    bundles = (
+        [launch.request, *(bundle for bundle, _ in launch.group.runs)]
+        if launch.group
+        else [launch.request]
+    )
+    names = {"CPU", "GPU", *(name for bundle in bundles for name in bundle.amounts)}
+    shape: dict[str, object] = {
+        name: frozenset(bundle.amount(name) for bundle in bundles) for name in names
+    }
+    return shape | {COUNT: (launch.count, launch.group.size if launch.group else None)}
+
+
+Handler = Callable[[Session, Arguments], Value | None]
+MethodHandler = Callable[[Session, Symbol, Arguments], Value | None]
+
+
+def cell_values(mapping: Mapping, names: Iterable[str]) -> list[Value]:
+    cells: list[Cell | None] = [mapping.cells.get(name) for name in names]
+    return [cell.value for cell in cells if cell]

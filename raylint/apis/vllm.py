@@ -1,0 +1,206 @@
+"""vLLM engines, alone and inside Ray's own wrappers for Serve and Data."""
+
+import re
+from dataclasses import replace
+
+from raylint.apis import evidence, launching, lifetimes, records, requests, serve
+from raylint.apis.process import Holder, Role
+from raylint.apis.records import Record
+from raylint.apis.session import Handler, Session, cell_values
+from raylint.evaluation.conditions import ALWAYS
+from raylint.evaluation.values import Arguments, Mapping, Symbol, Value, product
+from raylint.knowledge import defaults
+from raylint.model.data import Data, Items, Table, Unknown, is_null, string
+from raylint.model.facts import Engine
+from raylint.model.launches import Kind, Launch, Placement
+from raylint.model.places import Place
+from raylint.model.requests import GPU, Amount, Bundle, Group
+from raylint.model.workloads import Sign
+
+_SIZES = ("tensor_parallel_size", "pipeline_parallel_size")
+_BACKEND = "distributed_executor_backend"
+_SHARE = "VLLM_RAY_PER_WORKER_GPUS"
+
+
+def ranks_of(options: Data | None) -> int | None:
+    if is_null(options):
+        return 1
+    if not isinstance(options, Table):
+        return None
+    default = 1 if options.complete else None
+    return product(*(requests.count_of(options.get(name), default) for name in _SIZES))
+
+
+def _backend(options: Table, ranks: int | None, holder: Launch | None) -> str | None:
+    """None where it depends on vLLM's version, or on something unknown."""
+    stated = options.get(_BACKEND)
+    if not is_null(stated):
+        return string(stated)
+    if not options.complete or options.stated("worker_use_ray") or options.stated("nnodes"):
+        return None
+    if ranks == 1:
+        return "uni"
+    if ranks is None or holder is None or (holder.request.gpus or 0) < ranks:
+        return None
+    return "mp" if holder.placement is Placement.FREE else "ray" if holder.group else None
+
+
+def _rank_bundle(options: Data | None, gpus: float | None, extra: dict[str, Amount]) -> Bundle:
+    size = options.field(_SIZES[0]) if isinstance(options, Table) else None
+    return Bundle({GPU: Amount(gpus), **extra}, size.place if size else None)
+
+
+def engine(s: Session, settings: Mapping, place: Place) -> Value:
+    def start() -> None:
+        options, holder = s.table(settings), s.process.launch
+        ranks = ranks_of(options)
+        backend = None if options.stated("device") else _backend(options, ranks, holder)
+        evidence.lose_sight(s, Unknown("vLLM", place))
+        evidence.add(s, Sign.SEVERAL_GPUS, place)
+        if backend in ("uni", "mp") and s.world.certain:
+            evidence.uses_gpu(s, Sign.NEEDS_GPU, place, "vLLM", index=ranks)
+            return
+        evidence.add(s, Sign.DELEGATES_GPU, place, "vLLM")
+        if backend != "ray" or (holder and evidence.happens(s, ALWAYS) is None):
+            return
+        share = None if s.project.mentions(_SHARE) else 1
+        group = holder.group if holder else None
+        if s.world.certain and holder and holder.placement is not Placement.UNKNOWN:
+            s.record(Engine(place, ranks, holder.request, group, share, subject=holder.place))
+        if group is None and (holder is None or holder.placement is Placement.FREE):
+            _launch_ranks(s, place, _rank_bundle(options, 1, {}), ranks)
+
+    s.each_world(cell_values(settings, (*_SIZES, _BACKEND)), start)
+    return Symbol(place, name="vllm.Engine()")
+
+
+def _launch_ranks(s: Session, place: Place, bundle: Bundle, ranks: int | None) -> None:
+    workload = launching.builtin_workload("vLLM")
+    group = Group(((bundle, ranks),), "PACK", place)
+    launch = Launch(Kind.RANK, place, workload, bundle, ranks, True, awaited=True)
+    made = launching.draft(s, replace(launch, placement=Placement.GROUP_FOR_ALL, group=group))
+    if s.process.role is not Role.WORKER:
+        lifetimes.gather(s, Holder(made, ranks, s.m.guard, 0), [], waiting=True)
+
+
+def llm(s: Session, arguments: Arguments) -> Value:
+    return engine(s, records.named(s.m, arguments), arguments.place)
+
+
+def from_engine_args(s: Session, arguments: Arguments) -> Value:
+    def start(given: Value) -> Value:
+        if isinstance(given, Record):
+            return engine(s, given.settings, arguments.place)
+        unknown = Mapping(arguments.place)
+        unknown.gap = Symbol(given.place, given.sources)
+        return engine(s, unknown, arguments.place)
+
+    return s.m.each(arguments.get(0, "engine_args"), start)
+
+
+def _type(options: Table) -> dict[str, Amount]:
+    kind = options.stated("accelerator_type")
+    return requests.type_amount(kind, defaults.ACCELERATOR_SHARE) if kind else {}
+
+
+def serve_model(s: Session, config: Table, place: Place) -> None:
+    """An `LLMConfig`, which reserves a GPU for each rank by itself."""
+    deployment = config.get("deployment_config") or Table(complete=config.complete, gap=config.gap)
+    if not isinstance(deployment, Table):
+        deployment = Table(complete=False, gap=requests.gap_of(deployment))
+    engine_options = config.get("engine_kwargs")
+    ranks = ranks_of(engine_options) if config.complete or engine_options else None
+    replica = serve.request_of(deployment)
+    if isinstance(actor := deployment.get(serve.ACTOR_OPTIONS), Table):
+        requests.state_options(s, actor)
+    if field := deployment.stated("placement_group_bundles"):
+        message = "`LLMConfig` builds its own bundles, and refuses `placement_group_bundles`"
+        requests.reject(s, field.place, message, "shape them with `placement_group_config` instead")
+    shaped = any(config.stated(name) for name in ("placement_group_config", "resources_per_bundle"))
+    is_usual = (
+        config.complete
+        and not shaped
+        and not any(map(config.stated, ("use_cpu", "accelerator_config")))
+    )
+    rank = _rank_bundle(engine_options, 1 if is_usual else None, _type(config))
+    requests.state(s, rank)
+    if is_usual and s.world.certain:
+        refused = (replica.gpus or 0) > 1 or s.minor >= defaults.LLM_REPLICA_JOINS_FIRST_RANK
+        s.record(Engine(place, ranks, replica, None, refused=refused, subject=place))
+    name = string(config.get("model_loading_config", "model_id")) or "LLM"
+    group = Group(((replace(rank, role="vLLM's ranks"), ranks),), "PACK", place)
+    launch = Launch(
+        Kind.REPLICA,
+        place,
+        launching.builtin_workload(name),
+        rank,
+        serve.replicas_of(deployment),
+        True,
+    )
+    made = launching.draft(s, replace(launch, placement=Placement.GROUP_EACH, group=group))
+    lifetimes.hold(s, made, launch.count)
+
+
+def llm_config(s: Session, arguments: Arguments) -> Value:
+    record = Record(s.m, "LLMConfig", arguments)
+    keys = ("engine_kwargs", "deployment_config", "accelerator_type")
+    s.note_call(arguments.place)
+
+    def deploy() -> None:
+        lifetimes.end_all(s, Kind.REPLICA)
+        s.each_world(
+            cell_values(record.settings, keys),
+            lambda: serve_model(s, s.table(record.settings), arguments.place),
+        )
+
+    s.later(deploy)
+    return record
+
+
+def deploy_config(s: Session, application: Table) -> bool:
+    """Whether a Serve config's application is one of Ray's own LLM builders."""
+    if not re.match(r"ray\.serve\.llm[:.]", string(application.get("import_path")) or ""):
+        return False
+    listed = application.get("args", "llm_configs")
+    configs = [data for data, _ in listed.runs] if isinstance(listed, Items) else []
+    for config in (*configs, application.get("args", "llm_config")):
+        if isinstance(config, Table) and config.fields and (place := config.fields[0].key):
+            serve_model(s, config, place)
+    lifetimes.gather(s, None, [], waiting=True)
+    return True
+
+
+def processor_config(s: Session, arguments: Arguments) -> Value:
+    record = Record(s.m, "ProcessorConfig", arguments)
+
+    def launch() -> None:
+        options = s.table(record.settings)
+        shaped = any(map(options.stated, ("resources_per_bundle", "placement_group_config")))
+        rank = _rank_bundle(options.get("engine_kwargs"), None if shaped else 1, _type(options))
+        requests.state(s, rank)
+        size = options.get("concurrency")
+        size = size.runs[0][0] if isinstance(size, Items) and size.runs else size
+        group = Group(((rank, ranks_of(options.get("engine_kwargs"))),), "PACK", arguments.place)
+        workload, count = launching.builtin_workload("vLLM"), requests.count_of(size, 1)
+        made = Launch(Kind.DATA_WORKER, arguments.place, workload, rank, count)
+        launching.draft(s, replace(made, placement=Placement.GROUP_EACH, group=group))
+
+    s.each_world(cell_values(record.settings, ("engine_kwargs", "concurrency")), launch)
+    return record
+
+
+def _arguments(s: Session, arguments: Arguments) -> Value:
+    return Record(s.m, "EngineArgs", arguments)
+
+
+CALLS: dict[str, Handler] = {
+    "vllm.LLM": llm,
+    "vllm.EngineArgs": _arguments,
+    "vllm.AsyncEngineArgs": _arguments,
+    **{
+        f"vllm.{name}.from_engine_args": from_engine_args
+        for name in ("LLMEngine", "AsyncLLMEngine", "AsyncLLM")
+    },
+    "serve.LLMConfig": llm_config,
+    "data.vLLMEngineProcessorConfig": processor_config,
+}

@@ -1,0 +1,66 @@
+"""The rules: one module each, found automatically. They see only the model."""
+
+import importlib
+import pkgutil
+from dataclasses import replace
+from functools import cache
+
+from raylint.checks.rule import Rule
+from raylint.model.facts import Expected
+from raylint.model.findings import Finding
+from raylint.model.places import Place
+from raylint.model.programs import Project
+
+_RANK = {"error": 0, "warning": 1, "note": 2}
+_HOLD_ON_ANY_VERSION = ("RAY001", "RAY203")
+
+
+@cache
+def all_rules() -> tuple[Rule, ...]:
+    names = [info.name for info in pkgutil.iter_modules(__path__) if not info.name.startswith("_")]
+    modules = [importlib.import_module(f"{__name__}.{name}") for name in names]
+    rules = [module.check for module in modules if isinstance(getattr(module, "check", None), Rule)]
+    return tuple(sorted(rules, key=lambda rule: rule.code))
+
+
+def run_checks(project: Project) -> list[Finding]:
+    rules = [r for r in all_rules() if project.version.supported or r.code in _HOLD_ON_ANY_VERSION]
+    expected = project.all(Expected)
+    found: dict[str, list[Finding]] = {}
+    for rule in rules:
+        findings = (replace(finding, code=rule.code) for finding in rule.check(project))
+        found[rule.code] = [finding for finding in findings if not _is_expected(finding, expected)]
+    kept: dict[tuple[str, Place], Finding] = {}
+    for rule in rules:
+        causes = [cause for code in rule.yields_to for cause in found.get(code, ())]
+        for finding in sorted(found[rule.code], key=lambda finding: _RANK[finding.severity]):
+            if not any(_explains(cause, finding) for cause in causes):
+                kept.setdefault((rule.code, finding.at.place), _for_versions(finding, project))
+    return list(kept.values())
+
+
+def _overlap(a: Place, b: Place) -> bool:
+    return a.contains(b) or b.contains(a)
+
+
+def _explains(cause: Finding, finding: Finding) -> bool:
+    if cause.severity == "note" and finding.severity != "note":
+        return False
+    return any(_overlap(a, b) for a in cause.subjects for b in finding.subjects)
+
+
+def _is_expected(finding: Finding, expected: list[Expected]) -> bool:
+    places = (finding.at.place, *finding.subjects)
+    return any(
+        set(finding.raises) & set(call.exceptions) and any(_overlap(call.place, p) for p in places)
+        for call in expected
+    )
+
+
+def _for_versions(finding: Finding, project: Project) -> Finding:
+    """What does not hold on every version that the project allows is only a note."""
+    if finding.since is None or finding.since <= project.version.oldest:
+        return finding
+    advice = f"{finding.help}\npin Ray, or pass `--ray-version`, to have this judged in full"
+    message = f"{finding.message} (from Ray 2.{finding.since})"
+    return replace(finding, severity="note", message=message, help=advice)

@@ -1,0 +1,56 @@
+"""Questions about launches that several checks ask."""
+
+from collections.abc import Iterator
+
+from raylint.model.clusters import Cluster
+from raylint.model.facts import Declared, Stated
+from raylint.model.launches import Launch
+from raylint.model.programs import Program, Project
+from raylint.model.requests import GPU, Bundle
+from raylint.model.workloads import GPU_SIGNS, Sign
+
+
+def launches(project: Project) -> Iterator[tuple[Program, Launch]]:
+    for program in project.programs:
+        for launch in program.all_launches():
+            yield program, launch
+
+
+def gpus_of(launch: Launch) -> float | None:
+    """The worker's GPUs, unless an unknown condition may make them something else."""
+    return None if launch.basis(GPU) is None else launch.request.gpus
+
+
+def picks_its_own_cards(launch: Launch) -> bool:
+    first = launch.workload.first(Sign.SETS_DEVICES, Sign.NEEDS_GPU, Sign.GPU_IF_PRESENT)
+    return first is not None and first.sign is Sign.SETS_DEVICES
+
+
+def gpus_declared(cluster: Cluster | None) -> bool:
+    return cluster is not None and any(node.offers(GPU) for node in cluster.running)
+
+
+def gpus_go_elsewhere(program: Program, *apart_from: Launch) -> bool:
+    """Whether the driver or other work may be what the cluster's GPUs are for."""
+    if program.driver and program.driver.signs(*GPU_SIGNS):
+        return True
+    return any(
+        bundle.gpus != 0
+        for launch in program.all_launches()
+        if not any(launch.place == other.place for other in apart_from)
+        for bundle in (launch.request, *launch.bundles())
+    )
+
+
+def stated_bundles(project: Project) -> Iterator[tuple[Bundle, Cluster | None]]:
+    for stated in project.all(Stated):
+        yield stated.bundle, stated.cluster
+
+
+def declared_resources(project: Project) -> set[str]:
+    """The custom resources that any known node offers."""
+    files = project.cluster_files
+    clusters = [*files.clusters, *files.partial_clusters, *filter(None, [project.cluster])]
+    names = {name for cluster in clusters for node in cluster.nodes for name in node.resources}
+    names.update(field.name for field in files.custom_resources)
+    return names.union(fact.field.name for fact in project.all(Declared))

@@ -1,0 +1,127 @@
+"""RAY101: a worker uses a GPU and reserves none."""
+
+import math
+from collections.abc import Iterator
+
+from raylint.checks._launches import (
+    gpus_declared,
+    gpus_go_elsewhere,
+    gpus_of,
+    launches,
+    picks_its_own_cards,
+)
+from raylint.checks._wording import (
+    amount_fix,
+    capped,
+    figure,
+    labels,
+    launched_here,
+    offered,
+    quantity,
+    request_place,
+    spelt,
+    who,
+    with_defaults,
+)
+from raylint.checks.rule import rule
+from raylint.knowledge import defaults
+from raylint.model.findings import Finding, Label, Severity
+from raylint.model.launches import Kind, Launch, Placement
+from raylint.model.places import Place
+from raylint.model.programs import Program, Project
+from raylint.model.requests import GPU
+from raylint.model.workloads import Evidence, Sign
+
+_MORE_SPECIFIC = ("RAY102", "RAY106", "RAY108", "RAY202", "RAY208", "RAY301", "RAY302")
+
+
+@rule("RAY101", "gpu-code-without-gpu", yields_to=_MORE_SPECIFIC)
+def check(project: Project) -> Iterator[Finding]:
+    for program, launch in launches(project):
+        gpus, workload = gpus_of(launch), launch.workload
+        if gpus is None or program.keeps_devices or picks_its_own_cards(launch):
+            continue
+        flags = launch.basis(GPU) or ()
+        if (flags and not gpus_declared(launch.cluster)) or workload.signs(Sign.DELEGATES_GPU):
+            continue
+        needs = [
+            e
+            for e in workload.signs(Sign.NEEDS_GPU)
+            if gpus == 0 or math.ceil(gpus) < (e.index or 1)
+        ]
+        if needs:
+            yield _certain(project, launch, min(needs, key=lambda found: len(found.defaults)), gpus)
+        elif gpus == 0 and (guarded := workload.first(Sign.GPU_IF_PRESENT, Sign.GPU_IF_RESERVED)):
+            yield from _guarded(project, program, launch, guarded)
+
+
+def _hides_cards(project: Project) -> bool:
+    return project.version.minor < defaults.ZERO_GPUS_HIDES_NO_CARD
+
+
+def _certain(project: Project, launch: Launch, use: Evidence, gpus: float) -> Finding:
+    severity: Severity = "error"
+    if gpus:
+        message = f"{who(launch)} needs {use.index} GPUs and reserves {figure(gpus)}"
+    elif launch.kind is Kind.JOB:
+        message = f"{who(launch)} uses a GPU, but runs on the head, which has none"
+    elif _hides_cards(project):
+        message = f"{who(launch)} uses a GPU but reserves none, so Ray hides every card from it"
+    else:
+        severity = "warning"
+        message = (
+            f"{who(launch)} uses a GPU but reserves none: it may get no card, or one that is taken"
+        )
+    return _finding(project, launch, severity, message, use, "uses the GPU")
+
+
+def _guarded(
+    project: Project, program: Program, launch: Launch, use: Evidence
+) -> Iterator[Finding]:
+    flag = launch.workload.first(Sign.GPU_FLAG)
+    is_idle = gpus_declared(launch.cluster) and not gpus_go_elsewhere(program, launch)
+    is_idle = is_idle and not any(child.request.gpus != 0 for child in launch.children)
+    if use.sign is Sign.GPU_IF_RESERVED and not (flag or is_idle):
+        return
+    outcome = "so it runs on the CPU"
+    if use.sign is Sign.GPU_IF_PRESENT and not _hides_cards(project):
+        outcome = "so it runs on the CPU, or on a card that Ray counts as free"
+    sign: tuple[Place | None, str] = (None, "")
+    if flag:
+        sign = (flag.place, f"`{flag.detail}` asks for the GPU")
+    elif is_idle and launch.cluster:
+        sign = offered(launch.cluster, GPU, "nothing reserves these GPUs")
+    message = f"{who(launch)} would use a GPU but reserves none, {outcome}"
+    severity: Severity = "warning" if flag or is_idle else "note"
+    yield _finding(project, launch, severity, message, use, "uses a GPU if there is one", sign)
+
+
+def _finding(
+    project: Project,
+    launch: Launch,
+    severity: Severity,
+    message: str,
+    use: Evidence,
+    how: str,
+    *more: tuple[Place | None, str],
+) -> Finding:
+    request, at, flags = launch.request, request_place(launch), launch.basis(GPU) or ()
+    if not launch.launched and request.place_of(GPU) is None:
+        severity = "note"
+    amount = str(use.index or 1)
+    advice = f"reserve it with {spelt(request, GPU, amount)}"
+    if (
+        launch.placement is not Placement.FREE
+        and launch.group
+        and any(b.gpus for b, _ in launch.group.runs)
+    ):
+        advice += "; a GPU in a bundle goes only to a worker that asks for it"
+    return Finding(
+        capped(severity, flags, use.defaults),
+        with_defaults(message, flags, use.defaults),
+        Label(at, f"reserves {quantity(request.gpus or 0, GPU)}"),
+        advice,
+        labels(at, (use.place, how), *more, launched_here(launch)),
+        amount_fix(project, request, GPU, amount),
+        (launch.place, at, *filter(None, [launch.workload.place, request.place])),
+    )

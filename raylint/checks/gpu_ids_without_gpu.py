@@ -1,0 +1,116 @@
+"""RAY102: the list of GPU ids is relied on where it is empty."""
+
+from collections.abc import Iterator
+
+from raylint.checks._launches import gpus_declared, gpus_of
+from raylint.checks._wording import (
+    amount_fix,
+    capped,
+    labels,
+    launched_here,
+    request_place,
+    spelt,
+    who,
+    with_defaults,
+)
+from raylint.checks.rule import rule
+from raylint.knowledge import defaults
+from raylint.model.data import Table
+from raylint.model.findings import Finding, Label, Severity
+from raylint.model.launches import Launch
+from raylint.model.programs import Project
+from raylint.model.requests import GPU
+from raylint.model.workloads import ID_SIGNS, Evidence, Sign
+
+_SHARING = (
+    "to let two actors share both GPUs, reserve a fraction for each (`num_gpus=0.5` gives one card), "
+    'or keep `num_gpus=0` and set `os.environ["CUDA_VISIBLE_DEVICES"] = "0,1"` in each before it uses CUDA'
+)
+_DEVICES = "CUDA_VISIBLE_DEVICES"
+_USES = {
+    Sign.IDS_INDEXED: "fails, since it is empty",
+    Sign.IDS_REQUIRED: "always raised",
+    Sign.IDS_CHECKED: "always empty",
+    Sign.IDS_SHOWN: "always empty",
+    Sign.IDS_READ: "always empty",
+}
+
+
+@rule("RAY102", "gpu-ids-without-gpu", yields_to=("RAY208", "RAY301", "RAY302"))
+def check(project: Project) -> Iterator[Finding]:
+    shared = {
+        read.place
+        for launch in project.launches()
+        if launch.request.gpus != 0
+        for read in launch.workload.signs(Sign.IDS_READ)
+    }
+    for program in project.programs:
+        if program.driver and (use := _strongest(program.driver.signs(*ID_SIGNS))):
+            yield _on_driver(use, (use.origin or use.place) in shared)
+        for launch in program.all_launches():
+            uses = launch.workload.signs(*ID_SIGNS)
+            if program.keeps_devices or _sets_devices(launch):
+                uses = [use for use in uses if use.detail != _DEVICES]
+            if gpus_of(launch) == 0 and (use := _strongest(uses)):
+                yield _in_worker(project, launch, use, (use.origin or use.place) in shared)
+
+
+def _strongest(uses: list[Evidence]) -> Evidence | None:
+    order = (Sign.IDS_INDEXED, Sign.IDS_REQUIRED, Sign.IDS_SHOWN, Sign.IDS_CHECKED, Sign.IDS_READ)
+    return min(uses, key=lambda use: order.index(use.sign), default=None)
+
+
+def _sets_devices(launch: Launch) -> bool:
+    tables = [env for env in launch.runtime_envs if isinstance(env, Table)]
+    return bool(launch.workload.signs(Sign.SETS_DEVICES)) or any(
+        t.get("env_vars", _DEVICES) for t in tables
+    )
+
+
+def _on_driver(use: Evidence, is_shared: bool) -> Finding:
+    severity: Severity = "note"
+    if use.sign is Sign.IDS_INDEXED:
+        severity = "error"
+    elif use.sign is Sign.IDS_REQUIRED or (use.sign is Sign.IDS_CHECKED and not is_shared):
+        severity = "warning"
+    at = use.origin or use.place
+    return Finding(
+        capped(severity, use.defaults),
+        with_defaults(
+            f"`{use.detail}` is always empty on the driver, whatever the machine has", use.defaults
+        ),
+        Label(at, "lists what this process reserved, and the driver reserves nothing"),
+        'count the cluster\'s GPUs with `ray.cluster_resources().get("GPU", 0)`',
+        labels(at, (use.place, _USES[use.sign])),
+    )
+
+
+def _in_worker(project: Project, launch: Launch, use: Evidence, is_shared: bool) -> Finding:
+    stated, flags = launch.request.place_of(GPU), launch.basis(GPU) or ()
+    severity: Severity = "note"
+    if use.sign is Sign.IDS_INDEXED:
+        severity = "error"
+    elif use.sign is Sign.IDS_REQUIRED or (use.sign is Sign.IDS_SHOWN and stated and not is_shared):
+        severity = "warning"
+    inherits = use.detail == _DEVICES and project.version.minor >= defaults.ZERO_GPUS_HIDES_NO_CARD
+    if (
+        inherits
+        or (not launch.launched and not stated)
+        or (flags and not gpus_declared(launch.cluster) and severity != "error")
+    ):
+        severity = "note"
+    at, request = use.origin or use.place, request_place(launch)
+    state = "is not Ray's to set" if inherits else "is empty"
+    return Finding(
+        capped(severity, flags, use.defaults),
+        with_defaults(
+            f"`{use.detail}` {state} in {who(launch)}, which reserves no GPU", flags, use.defaults
+        ),
+        Label(at, "lists the GPUs that were reserved, not those that are there"),
+        f"reserve one with {spelt(launch.request, GPU, '1')}\n{_SHARING}",
+        labels(
+            at, (use.place, _USES[use.sign]), (request, "reserves no GPU"), launched_here(launch)
+        ),
+        amount_fix(project, launch.request, GPU, "1") if severity != "note" else None,
+        (launch.place, *filter(None, [launch.workload.place])),
+    )

@@ -1,0 +1,62 @@
+"""RAY103: a GPU is reserved for code that runs on the CPU."""
+
+from collections.abc import Iterator
+
+from raylint.checks._launches import gpus_of
+from raylint.checks._wording import (
+    amount_fix,
+    labels,
+    launched_here,
+    quantity,
+    request_place,
+    who,
+    with_defaults,
+)
+from raylint.checks.rule import rule
+from raylint.fixing import rewrite
+from raylint.model.findings import Finding, Fix, Label
+from raylint.model.launches import Launch
+from raylint.model.programs import Project
+from raylint.model.requests import CPU, GPU
+from raylint.model.workloads import GPU_SIGNS, ID_SIGNS, Sign
+
+
+@rule("RAY103", "gpu-reserved-but-unused", yields_to=("RAY304",))
+def check(project: Project) -> Iterator[Finding]:
+    for launch in project.launches():
+        gpus, workload = gpus_of(launch), launch.workload
+        if (
+            not gpus
+            or workload.opaque
+            or workload.signs(*GPU_SIGNS, Sign.SEVERAL_GPUS, Sign.SETS_DEVICES)
+        ):
+            continue
+        work = workload.first(Sign.COMPUTES)
+        framework = workload.first(Sign.FRAMEWORK)
+        is_serious = work and not workload.signs(*ID_SIGNS)
+        flags, at = launch.basis(GPU) or (), request_place(launch)
+        advice = "drop the reservation, so that others can use the card"
+        if framework and framework.detail:
+            advice = f"reserving a GPU moves nothing to it: tell {framework.detail} to use it, or {advice}"
+        first = framework or work
+        yield Finding(
+            "warning" if is_serious else "note",
+            with_defaults(f"{who(launch)} holds {quantity(gpus, GPU)} and does no GPU work", flags),
+            Label(at, "reserved here"),
+            advice,
+            labels(
+                at,
+                (first.place if first else workload.place, "runs on the CPU"),
+                launched_here(launch),
+            ),
+            _release(project, launch) if is_serious and not framework else None,
+            (launch.place,),
+        )
+
+
+def _release(project: Project, launch: Launch) -> Fix | None:
+    field = launch.request.amounts[GPU].field
+    # Without its GPU, a request must still ask for something.
+    if field and field.site and len(field.site.entries) > 1 and launch.request.amount(CPU):
+        return rewrite.fix_of("Reserve no GPU", rewrite.remove_entries(project.text, [field]))
+    return amount_fix(project, launch.request, GPU, "0") if launch.request.amount(CPU) else None

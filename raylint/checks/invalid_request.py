@@ -1,0 +1,15 @@
+"""RAY205: a request that Ray refuses."""
+
+from collections.abc import Iterator
+
+from raylint.checks._wording import capped, finding_of
+from raylint.checks.rule import rule
+from raylint.model.facts import Rejection
+from raylint.model.findings import Finding
+from raylint.model.programs import Project
+
+
+@rule("RAY205", "invalid-request")
+def check(project: Project) -> Iterator[Finding]:
+    for rejection in project.all(Rejection):
+        yield finding_of(rejection, capped("error", rejection.defaults), (rejection.raises,))

@@ -1,0 +1,89 @@
+"""RAY204: a key that silently becomes a custom resource."""
+
+from collections.abc import Iterator
+
+from raylint.checks._launches import declared_resources, stated_bundles
+from raylint.checks._wording import spelt
+from raylint.checks.rule import rule
+from raylint.fixing import rewrite
+from raylint.knowledge import accelerators, defaults, options
+from raylint.model.data import Field, number
+from raylint.model.facts import Declared
+from raylint.model.findings import Finding, Label
+from raylint.model.programs import Project
+from raylint.model.requests import ACCELERATOR_PREFIX, BUILT_IN, Bundle
+
+
+@rule("RAY204", "misspelt-resource-key")
+def check(project: Project) -> Iterator[Finding]:
+    declared, requested = declared_resources(project), set()
+    for bundle, _ in stated_bundles(project):
+        for name, amount in bundle.amounts.items():
+            requested.add(name)
+            if amount.field and amount.field.name == name and name not in (*BUILT_IN, *declared):
+                yield from _in_request(project, bundle, amount.field)
+    for field in (
+        *project.cluster_files.custom_resources,
+        *(fact.field for fact in project.all(Declared)),
+    ):
+        meant = options.resource_meant(field.name)
+        if (
+            meant
+            and field.name not in (meant, *requested)
+            and field.key
+            and field.name.upper() == meant
+        ):
+            message = (
+                f'"{field.name}" declares a custom resource, so the node gains no {meant} from it'
+            )
+            yield Finding(
+                "warning",
+                message,
+                Label(field.key),
+                f"declare it as `{meant}`, or with `num_{meant.lower()}s`",
+            )
+
+
+def _in_request(project: Project, bundle: Bundle, field: Field) -> Iterator[Finding]:
+    at, name = field.key or field.place, field.name
+    meant = options.resource_meant(name)
+    if at is None or number(field.value) == 0:
+        return
+    if meant:
+        slot = bundle.slots.get(meant)
+        is_extra = name.lower().startswith("extra")
+        edits = None if is_extra else rewrite.move_to_slot(project.text, field, slot)
+        if edits is None and not is_extra and slot and "{}" not in slot.value:
+            edits = _beside_switch(project, bundle, field, meant)
+        advice = (
+            f"write {spelt(bundle, meant, project.source(field.written) if field.written else '1')}"
+        )
+        fix = rewrite.fix_of(f"Ask for a {meant}", edits, safe=True)
+    elif (
+        accelerators.is_reported(name, project.version.minor)
+        and name in accelerators.CONSTANTS.values()
+    ):
+        key, share = f"{ACCELERATOR_PREFIX}{name}", str(defaults.ACCELERATOR_SHARE)
+        advice = f'write `"{key}": {share}`'
+        fix = rewrite.fix_of(
+            "Add the prefix", rewrite.replace_entry(project.text, field, key, share), safe=True
+        )
+    else:
+        return
+    yield Finding(
+        "error" if meant else "warning",
+        f'"{name}" is taken for a custom resource, so this waits forever unless a node declares one',
+        Label(at, f"not {'a ' + meant if meant else 'an accelerator type'}"),
+        advice,
+        fix=fix,
+        subjects=(field.place or at,),
+    )
+
+
+def _beside_switch(project: Project, bundle: Bundle, field: Field, meant: str) -> rewrite.Edits:
+    """Where an amount counts only once a switch is on, both are needed."""
+    renamed, switched = (
+        rewrite.rename(project.text, field, meant),
+        rewrite.set_amount(project.text, bundle, meant, "1"),
+    )
+    return renamed + switched if renamed and switched else None

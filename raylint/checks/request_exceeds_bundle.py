@@ -1,0 +1,75 @@
+"""RAY404: a request does not fit the bundle that it is placed in."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from raylint.checks._wording import (
+    capped,
+    figure,
+    labels,
+    launched_here,
+    quantity,
+    spelt,
+    who,
+    with_defaults,
+)
+from raylint.checks.rule import rule
+from raylint.fixing import rewrite
+from raylint.model import packing
+from raylint.model.findings import Finding, Label
+from raylint.model.launches import Launch, Placement
+from raylint.model.programs import Project
+from raylint.model.requests import CPU, Amount, Bundle
+
+
+@rule("RAY404", "request-exceeds-bundle", yields_to=("RAY204", "RAY303"))
+def check(project: Project) -> Iterator[Finding]:
+    for launch in project.launches():
+        group, flags = launch.group, launch.basis()
+        is_placed = launch.placement is Placement.INSIDE or launch.bundle_index is not None
+        if group is None or not is_placed or flags is None or not group.complete:
+            continue
+        named = None if launch.bundle_index is None else group.bundle(launch.bundle_index)
+        bundles = [named] if named else [bundle for bundle, count in group.runs if count != 0]
+        request = launch.request
+        if launch.cpus_to_start and not request.amount(CPU):
+            request = replace(
+                request, amounts={**request.amounts, CPU: Amount(launch.cpus_to_start)}
+            )
+        if bundles and all(packing.holds(bundle, request) is False for bundle in bundles):
+            yield _finding(project, launch, request, bundles, flags)
+
+
+def _finding(
+    project: Project, launch: Launch, request: Bundle, bundles: list[Bundle], flags: tuple[str, ...]
+) -> Finding:
+    def lacking(bundle: Bundle) -> list[str]:
+        offers = {name: bundle.amount(name) for name in request.known}
+        return [
+            name for name, has in offers.items() if has is not None and has < request.known[name]
+        ]
+
+    closest = min(bundles, key=lambda bundle: len(lacking(bundle)))
+    resource = next(iter(lacking(closest)), CPU)
+    needed, stated = request.amount(resource) or 0, request.place_of(resource)
+    twins = [bundle for bundle in bundles if bundle.known == closest.known]
+    if launch.group and launch.placement is Placement.INSIDE:
+        twins = [bundle for bundle, _ in launch.group.runs if bundle.known == closest.known]
+    edits = [rewrite.set_amount(project.text, bundle, resource, figure(needed)) for bundle in twins]
+    at = stated or closest.place or launch.place
+    default = "" if stated else " by default"
+    return Finding(
+        capped("error", flags),
+        with_defaults(
+            f"{who(launch)} needs {quantity(needed, resource)}{default}, and its bundle has {quantity(closest.amount(resource) or 0, resource)}",
+            flags,
+        ),
+        Label(
+            at, "more than the bundle holds" if stated else f"no room for the default {resource}"
+        ),
+        f"add it to the bundle, or ask for less with {spelt(launch.request, resource, figure(closest.amount(resource) or 0))}",
+        labels(at, (closest.place, "the bundle"), launched_here(launch)),
+        rewrite.fix_of(f"Add {quantity(needed, resource)} to the bundle", *edits),
+        (launch.place, *filter(None, (bundle.place for bundle in bundles))),
+        raises=("ValueError",),
+    )

@@ -1,0 +1,58 @@
+"""RAY301: `Tuner.restore` gets the trainable without its resources."""
+
+from collections.abc import Iterator
+
+from raylint.checks._wording import labels
+from raylint.checks.rule import rule
+from raylint.fixing.restore import restore_fix
+from raylint.knowledge import defaults
+from raylint.model.facts import (
+    Search,
+)
+from raylint.model.findings import Finding, Label
+from raylint.model.programs import Project
+from raylint.model.requests import CPU, GPU
+
+
+@rule("RAY301", "restore-drops-resources")
+def check(project: Project) -> Iterator[Finding]:
+    searches = [(search, program) for program in project.programs for search in program.all(Search)]
+    for restore, program in searches:
+        if restore.restored and restore.wrapper is None:
+            starts = [
+                (s, p) for s, p in searches if not s.restored and s.trainable == restore.trainable
+            ]
+            nearest = (
+                [s for s, p in starts if p is program]
+                or [s for s, _ in starts if s.place.file == restore.place.file]
+                or [s for s, _ in starts]
+            )
+            # If one of the runs that it may be restoring asked for nothing, nothing may be lost.
+            if nearest and all(_asks_for_more(start) for start in nearest):
+                yield _finding(project, restore, nearest[0])
+
+
+def _asks_for_more(start: Search) -> bool:
+    if start.resources is None or start.request is None:
+        return False
+    first = start.request.bundle(0)
+    return (
+        first is None
+        or start.request.size != 1
+        or bool(first.unknown)
+        or first.known != {CPU: defaults.TRIAL_CPUS}
+    )
+
+
+def _finding(project: Project, restore: Search, start: Search) -> Finding:
+    runs = start.request.runs if start.request else ()
+    has_gpu = any(GPU in bundle.amounts and bundle.gpus != 0 for bundle, _ in runs)
+    return Finding(
+        "warning",
+        f"restored trials will run without their {'GPU' if has_gpu else 'resources'}",
+        Label(restore.argument, "restored with the default: 1 CPU, no GPU"),
+        "wrap the trainable once, and pass it to both `Tuner` and `Tuner.restore`",
+        labels(restore.argument, (start.resources, "the first run asks for this")),
+        restore_fix(project.text, restore, start),
+        (restore.place,),
+    )

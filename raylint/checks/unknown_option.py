@@ -1,0 +1,122 @@
+"""RAY203: an option that this API, or this version of Ray, does not have."""
+
+import difflib
+import re
+from collections.abc import Iterator
+
+from raylint.checks.rule import rule
+from raylint.fixing import rewrite
+from raylint.knowledge import options
+from raylint.model.data import Field, Scalar
+from raylint.model.facts import (
+    ApiCall,
+)
+from raylint.model.findings import Finding, Fix, Label
+from raylint.model.programs import Project
+from raylint.model.requests import CPU, GPU, MEMORY
+
+_OPTION_RESOURCES = {"num_cpus": CPU, "num_gpus": GPU, "memory": MEMORY}
+_ELSEWHERE = {"task": "actor", "task.options": "actor", "actor": "task"}
+
+
+@rule("RAY203", "unknown-option")
+def check(project: Project) -> Iterator[Finding]:
+    version = project.version
+    for call in project.all(ApiCall):
+        known = options.lifetimes(call.api)
+        for field in call.options.fields:
+            if field.place is None or version.minor in known.get(field.name, ()):
+                continue
+            if field.name not in known:
+                yield from _unknown(project, call, field)
+            elif version.supported and call.exhaustive:
+                yield _other_version(project, call, field, known[field.name])
+
+
+def _finding(
+    call: ApiCall,
+    field: Field,
+    message: str,
+    advice: str,
+    fix: Fix | None = None,
+    since: int | None = None,
+) -> Finding:
+    at = field.key or field.place
+    assert at is not None
+    effect = f"Ray raises {call.raises}" if call.raises else "dropped without a word"
+    raises = (call.raises,) if call.raises else ()
+    return Finding(
+        "error" if call.raises else "warning",
+        message,
+        Label(at, effect),
+        advice,
+        (),
+        fix,
+        (at,),
+        since,
+        raises,
+    )
+
+
+def _other_version(project: Project, call: ApiCall, field: Field, versions: range) -> Finding:
+    message = f"{call.title} has no `{field.name}` in Ray {project.version}"
+    if project.version.minor < versions.start:
+        return _finding(call, field, message, f"it came in Ray 2.{versions.start}")
+    return _finding(
+        call, field, message, f"it was removed in Ray 2.{versions.stop}", since=versions.stop
+    )
+
+
+def _unknown(project: Project, call: ApiCall, field: Field) -> Iterator[Finding]:
+    name, known = field.name, options.accepted(call.api, project.version.minor)
+    message = f"{call.title} has no option `{name}`"
+    meant = _OPTION_RESOURCES.get(name) or options.resource_meant(name)
+    slot = call.slots.get(meant or name)
+    close = difflib.get_close_matches(name, known, n=1, cutoff=0.85)
+    is_switch = isinstance(field.value, Scalar) and isinstance(field.value.value, bool)
+    if slot and not (close and close[0] != slot.name and name not in _OPTION_RESOURCES):
+        amount = project.source(field.written) if field.written else "..."
+        edits = (
+            None
+            if is_switch or "_per_" in name
+            else rewrite.move_to_slot(project.text, field, slot)
+        )
+        spelling = slot.spelling.replace("{}", "1" if is_switch or len(amount) > 20 else amount)
+        where = " in the decorator" if name == "max_calls" else ""
+        yield _finding(
+            call,
+            field,
+            message,
+            f"write `{spelling}`{where}",
+            rewrite.fix_of(f"Use `{slot.name}`", edits, safe=True),
+        )
+    elif name in options.lifetimes(_ELSEWHERE.get(call.api, call.api)) and call.exhaustive:
+        other = _ELSEWHERE[call.api]
+        yield _finding(call, field, f"`{name}` is an option of {other}s only", "remove it")
+    elif close and (call.exhaustive or _is_about_resources(close[0])):
+        is_free = call.options.field(close[0]) is None
+        edits = rewrite.rename(project.text, field, close[0]) if is_free else None
+        yield _finding(
+            call,
+            field,
+            message,
+            f"did you mean `{close[0]}`?",
+            rewrite.fix_of(f"Use `{close[0]}`", edits, safe=True),
+        )
+    elif meant and call.api == "method.options":
+        yield _finding(
+            call,
+            field,
+            message,
+            "an actor's resources are fixed when it is created: ask for them there",
+        )
+    elif meant and name != "memory":
+        yield _finding(
+            call, field, message, "resources are not stated here; see `raylint explain RAY203`"
+        )
+    elif call.exhaustive and project.version.supported and not name.startswith("_"):
+        yield _finding(call, field, message, "remove it, or check its spelling")
+
+
+def _is_about_resources(name: str) -> bool:
+    return bool(re.search("cpu|gpu|resources|accelerator|actor_options|replicas|bundles", name))

@@ -1,0 +1,42 @@
+"""RAY331: a worker holds GPUs, and vLLM's Ray workers ask for theirs on top."""
+
+from collections.abc import Iterator
+
+from raylint.checks._wording import figure, labels
+from raylint.checks.rule import rule
+from raylint.model.facts import Engine
+from raylint.model.findings import Finding, Label
+from raylint.model.programs import Project
+from raylint.model.requests import GPU
+
+
+@rule("RAY331", "vllm-gpus-reserved-twice")
+def check(project: Project) -> Iterator[Finding]:
+    for engine in project.all(Engine):
+        holder = engine.holder
+        if holder is None or not holder.gpus or engine.share is None:
+            continue
+        at = holder.place_of(GPU) or engine.place
+        ranks = (
+            "each rank"
+            if engine.ranks is None
+            else f"each of its {engine.ranks} ranks"
+            if engine.ranks > 1
+            else "its rank"
+        )
+        outcome = (
+            "vLLM refuses the bundle"
+            if engine.refused
+            else "these stay idle, or the ranks wait forever"
+        )
+        yield Finding(
+            "error" if engine.refused else "warning",
+            f"vLLM reserves a GPU for {ranks}, on top of the {figure(holder.gpus)} held here: {outcome}",
+            Label(at, "not what the engine runs on"),
+            "drop this reservation"
+            + (
+                "" if engine.refused else ', or use `distributed_executor_backend="mp"` on one node'
+            ),
+            labels(at, (engine.place, "starts Ray workers of its own")),
+            subjects=(engine.place, *filter(None, [engine.subject])),
+        )

@@ -1,0 +1,195 @@
+"""What a program says to Ray, apart from its launches."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from raylint.model.clusters import Cluster
+from raylint.model.data import Data, Field, Table
+from raylint.model.findings import Fix, Label
+from raylint.model.places import Place
+from raylint.model.requests import Bundle, Group, Slot
+
+
+@dataclass(frozen=True, slots=True)
+class ApiCall:
+    """Options, as they are handed to one of Ray's APIs."""
+
+    api: str
+    """Its key in `raylint.knowledge.options`."""
+    title: str
+    """How a message refers to it."""
+    options: Table
+    raises: str | None = "ValueError"
+    """What an unknown option raises; None where it is dropped without a word."""
+    exhaustive: bool = True
+    """False where more options are accepted than are listed."""
+    slots: Mapping[str, Slot] = field(default_factory=dict)
+    """Where this API takes each resource and each misplaced option."""
+
+
+@dataclass(frozen=True, slots=True)
+class Stated:
+    """A request as it is written, launched or not."""
+
+    bundle: Bundle
+    cluster: Cluster | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Loose:
+    """An entry that looks like part of a request, in a dict whose use may be unknown."""
+
+    field: Field
+
+
+@dataclass(frozen=True, slots=True)
+class Declared:
+    """A custom resource that the program gives a node."""
+
+    field: Field
+
+
+@dataclass(frozen=True, slots=True)
+class RuntimeEnv:
+    data: Data
+    forwards_environment: Place | None = None
+    """Where all of `os.environ` is copied into it."""
+
+
+@dataclass(frozen=True, slots=True)
+class DeviceList:
+    """The driver's own CUDA_VISIBLE_DEVICES, and the GPUs that `ray.init` then declares."""
+
+    devices: Field
+    gpus: Field
+
+
+@dataclass(frozen=True, slots=True)
+class Expected:
+    """A call that is made inside a `try`, and the exceptions that it names."""
+
+    place: Place
+    exceptions: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    """Something that only one library's own behaviour explains."""
+
+    at: Label
+    message: str
+    help: str
+    fix: Fix | None = None
+    related: tuple[Label, ...] = ()
+    subjects: tuple[Place, ...] = ()
+    since: int | None = None
+    defaults: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Rejection(Problem):
+    """A request that Ray refuses."""
+
+    raises: str = "ValueError"
+
+
+@dataclass(frozen=True, slots=True)
+class Discard(Problem):
+    """A request that is made, and then has no effect."""
+
+
+@dataclass(frozen=True, slots=True)
+class OtherStackSetting(Problem):
+    """An RLlib GPU setting that the API stack in use does not read."""
+
+
+@dataclass(frozen=True, slots=True)
+class Statement:
+    place: Place
+    whole: Place
+    """With the comment that ends its line."""
+    lines: Place
+    reads: frozenset[str]
+    writes: frozenset[str]
+    is_movable: bool
+    is_pure: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Code:
+    """Where a trainable is written, as far as moving it depends on that."""
+
+    body: Place
+    """The function or module."""
+    path: tuple[Statement, ...]
+    """The statements that hold it, outermost first."""
+    blocks: tuple[tuple[int, str], ...]
+    """The block that each of those stands in."""
+    earlier: tuple[Statement, ...]
+    """What runs before it in the body."""
+    argument_reads: frozenset[str]
+    argument_is_pure: bool
+    taken: frozenset[str]
+    """Names that a new variable must not have."""
+    resources_are_global: bool
+    """The request's expression means the same in another function of the file."""
+
+
+@dataclass(frozen=True, slots=True)
+class Search:
+    """A Tune run's start, or its restore."""
+
+    place: Place
+    trainable: str
+    """The same for every use of one function, class or attribute."""
+    argument: Place
+    restored: bool
+    wrapper: Place | None
+    """The `with_resources` call that applies; None when there is none."""
+    resources: Place | None = None
+    request: Group | None = None
+    parameters: tuple[str, ...] = ()
+    """The arguments that are bound to it, as written."""
+    code: Code | None = None
+    wrap: Slot | None = None
+    """How to give it a request where it stands."""
+
+
+@dataclass(frozen=True, slots=True)
+class Algorithm:
+    """An RLlib algorithm that is built or tuned."""
+
+    place: Place
+    config: Place
+    learner: Bundle
+    runner_gpus: float | None
+    environment_may_use_gpu: bool
+    cluster: Cluster | None
+    fix: Fix | None
+    """Gives the learner a GPU."""
+    defaults: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Engine:
+    """A vLLM engine whose ranks are Ray workers of their own."""
+
+    place: Place
+    ranks: int | None
+    holder: Bundle | None
+    """What the worker that builds it reserves."""
+    group: Group | None
+    share: float | None = 1
+    """The GPUs that each rank asks for."""
+    refused: bool = False
+    """The holder's GPUs join a rank's bundle, which vLLM then refuses."""
+    subject: Place | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class UnknownDeployment:
+    """A name in a Serve config that the application does not have."""
+
+    name: Field
+    known: tuple[str, ...]
+    application: Place
