@@ -19,7 +19,8 @@ if TYPE_CHECKING:
     from raylint.model.clusters import Cluster
     from raylint.probe.outcome import Outcome
 
-DEFAULT_TIMEOUT = 300
+_TIMEOUT = 300
+_SCALING_TIMEOUT = 900
 _LONGEST_TIMEOUT = 7 * 24 * 3600
 
 
@@ -37,9 +38,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--timeout",
         type=_seconds,
-        default=DEFAULT_TIMEOUT,
         metavar="SECONDS",
-        help=f"for the whole run (default: {DEFAULT_TIMEOUT})",
+        help=f"for the whole run (default: {_TIMEOUT}, and {_SCALING_TIMEOUT} with --scale-up)",
     )
 
     group = parser.add_argument_group("results")
@@ -92,7 +92,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     request = Request(
         choose_target(arguments.address),
-        arguments.timeout,
+        arguments.timeout or (_SCALING_TIMEOUT if arguments.scale_up else _TIMEOUT),
         arguments.quick,
         arguments.scale_up,
         arguments.require_gpus,

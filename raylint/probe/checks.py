@@ -142,7 +142,7 @@ def mixed_gpu_types(node: Node, _: Neighbours) -> Iterator[Verdict]:
         if all(_is_called(first, name) and not _is_called(cards[0], name) for name in types):
             yield Verdict(
                 "warning",
-                f"Ray calls the node's {models(cards)} {listed(types)}, "
+                f"the node has {models(cards)}, and Ray calls it {listed(types)} "
                 f"after the hidden {first['name']}",
                 "ask for this node by a custom resource instead of `accelerator_type`",
             )

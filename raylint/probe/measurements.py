@@ -29,9 +29,9 @@ class Measurement:
 
 
 def measure(
-    trial: Trial, outcome: Mapping[str, Any] | None, cluster: Cluster, may_grow: bool
+    trial: Trial, outcome: Mapping[str, Any] | None, cluster: Cluster, doubt: str | None
 ) -> Measurement:
-    """`may_grow`: the cluster has an autoscaler that was not asked for nodes."""
+    """`doubt` says why the cluster may have more nodes than those that were tried."""
     if trial.skipped or outcome is None:
         return Measurement(trial, "skipped", trial.skipped or "the time ran out")
     if outcome["failure"]:
@@ -49,12 +49,13 @@ def measure(
     if granted < expected and launch.placement is not Placement.FREE:
         return Measurement(trial, "skipped", "it may fit, but only by waiting for Ray's scheduler")
     if granted < claim.needed:
-        if may_grow:
-            why = "it does not fit the nodes that are up; --scale-up asks the autoscaler for more"
-            return Measurement(trial, "skipped", why)
+        if doubt:
+            return Measurement(trial, "skipped", doubt)
         why = shortage_words(lack) if lack else "Ray found no room for it"
         if lack and not granted and len(trial.claims) == 1:
             why = never_words(launch, cluster)
+        if outcome.get("waited"):
+            why += ", and no node came before the time ran out"
         return _never(trial, granted, why, lack and lack.resource)
     concurrent = _workers(claim, granted)
     if len(trial.claims) > 1:

@@ -38,6 +38,10 @@ class Outcome:
     hidden_notes: int = 0
 
     @property
+    def sound_nodes(self) -> list[Node]:
+        return [node for node in self.nodes if node["step"] == "done"]
+
+    @property
     def offered_gpus(self) -> int:
         return sum(map(offered_gpus, self.nodes))
 

@@ -108,7 +108,12 @@ class Probe:
     def _try(self, orders: list[list[dict[str, Any]]], doing: str) -> dict[str, Any]:
         """The outcome of each order that there was time for, by its `repr`."""
         scale_up = self._request.scale_up
-        order = {"trials": orders, "scale_up": scale_up, "autoscaler": self.outcome.autoscaler}
+        order = {
+            "trials": orders,
+            "scale_up": scale_up,
+            "autoscaler": self.outcome.autoscaler,
+            "unsound": [node["id"] for node in self.outcome.nodes if node["step"] != "done"],
+        }
         outcomes: dict[str, Any] = {}
         grew = False
         self._progress.show(doing)
@@ -136,9 +141,10 @@ class Probe:
 
         def analysed() -> tuple[Cluster, Run, list[Trial]]:
             self._progress.show("Checking the scripts")
-            cluster = cluster_of(outcome.nodes, outcome.ray_version)
+            whole = cluster_of(outcome.nodes, outcome.ray_version)
+            cluster = cluster_of(outcome.sound_nodes, outcome.ray_version)
             with _limited(self._session.seconds_left):
-                run = open_scripts(growing(cluster) if may_grow else cluster)
+                run = open_scripts(growing(whole) if may_grow else whole)
                 run.diagnostics()
                 return cluster, run, trials_of(run.project(), cluster, run.is_named)
 
@@ -151,11 +157,13 @@ class Probe:
             cluster, run, trials = analysed()
             if orders := [each for each in distinct_orders(trials) if repr(each) not in results]:
                 results |= self._try(orders, "Launching stand-ins on the new nodes")
+        doubt = None
+        if may_grow:
+            doubt = "it does not fit the nodes that are up; --scale-up asks the autoscaler for more"
+        elif outcome.sound_nodes != outcome.nodes:
+            doubt = "it does not fit the nodes that answered"
         measurements = without_repeats(
-            [
-                measure(trial, results.get(repr(trial.order())), cluster, may_grow)
-                for trial in trials
-            ]
+            [measure(trial, results.get(repr(trial.order())), cluster, doubt) for trial in trials]
         )
         self.run = run
         outcome.diagnostics = diagnostics_of(run, measurements)

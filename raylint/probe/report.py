@@ -7,6 +7,7 @@ from typing import TypeVar
 from raylint.model.requests import CPU
 from raylint.probe.facts import (
     FRAMEWORK_NAMES,
+    Machine,
     Node,
     accelerator_types,
     cards_are_known,
@@ -16,7 +17,7 @@ from raylint.probe.facts import (
 )
 from raylint.probe.outcome import Outcome
 from raylint.probe.remote.inspection import VISIBLE
-from raylint.probe.words import counted, gibibytes, listed, models, number
+from raylint.probe.words import counted, gibibytes, gpu_names, listed, models, number
 from raylint.reports import Context, render
 from raylint.reports.terminal import Palette, plain_text, width
 from raylint.reports.wording import place_name
@@ -85,12 +86,12 @@ class _Report:
         return [self._palette.dim(head), *body]
 
     def _nodes(self) -> list[str]:
-        groups = _grouped(self._outcome.nodes, lambda n: (n["head"], _cells(n), *_details(n)))
+        groups = _grouped(self._outcome.nodes, _likeness)
         head, *rows = self._table(_COLUMNS, [(_title(same), *_cells(same[0])) for same in groups])
         lines = [head]
         for row, same in zip(rows, groups, strict=True):
             lines.append(row)
-            lines += (self._palette.dim(f"  {self._plain(line)}") for line in _details(same[0]))
+            lines += (self._palette.dim(f"  {self._plain(line)}") for line in _details(same))
         return lines
 
     def _workloads(self) -> list[str]:
@@ -162,40 +163,68 @@ def _cells(node: Node) -> tuple[str, str, str]:
     return offers, f"{number(machine['cpus']['usable'])} CPU, {cards}", working if gpus else "-"
 
 
-def _details(node: Node) -> Iterator[str]:
+def _likeness(node: Node) -> object:
+    """Which cards are free, and how full the others are, does not make nodes unlike."""
+    if "machine" not in node:
+        return node["head"], _cells(node)
+    machine = node["machine"]
+    setup = (machine["driver"], _mig(machine), _given(machine), node["cpu_task"]["visible_devices"])
+    return node["head"], _cells(node), setup, *_frameworks(node)
+
+
+def _details(same: Sequence[Node]) -> Iterator[str]:
+    node = same[0]
     if "machine" not in node:
         return
     machine, tasks = node["machine"], node.get("gpu_tasks", [])
-    cards = [card for card in machine["cards"] if not card.get("lost")]
-    if cards:
+    if machine["cards"]:
         cuda = f" (CUDA {machine['cuda']})" if machine["cuda"] else ""
-        used = [
-            f"{gibibytes(card['memory_used'] or 0)}/{gibibytes(total)}"
-            if (total := card["memory_total"])
-            else "?"
-            for card in cards
-        ]
-        memory = (
-            f"{used[0]} GiB in use on each"
-            if len(set(used)) == 1 < len(used)
-            else f"{', '.join(used)} GiB in use"
-        )
-        mig = [
-            f"on card {card['index']} ({counted(len(card['mig_slices']), 'slice')})"
-            for card in cards
-            if "mig_slices" in card
-        ]
-        yield f"driver {machine['driver'] or 'unknown'}{cuda}; {memory}; MIG {listed(mig) or 'off'}"
-        if machine["node_devices"] is not None:
-            yield f"the node was given {models(own_devices(machine)) or 'no card'}"
-    if cards or offered_gpus(node):
-        views = [f"no GPU {_devices(node['cpu_task']['visible_devices'])}"]
-        views += (f"GPU {','.join(t['gpu_ids'])} {_devices(t['visible_devices'])}" for t in tasks)
-        yield f"{VISIBLE} of a task with: {', '.join(views)}"
+        yield f"driver {machine['driver'] or 'unknown'}{cuda}; {_memory(same)}; MIG {_mig(machine)}"
+        if given := _given(machine):
+            yield f"the node was given {given}"
+    if machine["cards"] or offered_gpus(node):
+        views = [f"{_devices(node['cpu_task']['visible_devices'])} with no GPU"]
+        if tasks:
+            lists = ", ".join(_devices(task["visible_devices"]) for task in tasks)
+            views.append(f"{lists} with {gpu_names(tasks)}")
+        yield f"a task's {VISIBLE}: {'; '.join(views)}"
+    yield from _frameworks(node)
+
+
+def _memory(same: Sequence[Node]) -> str:
+    cards = [card for node in same for card in node["machine"]["cards"]]
+    used = [amount for card in cards if (amount := card.get("memory_used")) is not None]
+    if len(used) < len(cards):
+        return "memory in use unknown"
+    totals = listed(list(dict.fromkeys(gibibytes(card["memory_total"] or 0) for card in cards)))
+    least, most = gibibytes(min(used)), gibibytes(max(used))
+    if least == most:
+        return f"{least} of {totals} GiB in use"
+    amounts = f"{least} to {most}" if len(same) > 1 else listed([*map(gibibytes, used)])
+    return f"{amounts} of {totals} GiB in use"
+
+
+def _mig(machine: Machine) -> str:
+    split = [
+        f"on card {card['index']} ({counted(len(card['mig_slices']), 'slice')})"
+        for card in machine["cards"]
+        if "mig_slices" in card
+    ]
+    return listed(split) or "off"
+
+
+def _given(machine: Machine) -> str | None:
+    if machine["node_devices"] is None:
+        return None
+    return models(own_devices(machine)) or "no card"
+
+
+def _frameworks(node: Node) -> Iterator[str]:
+    tasks = node.get("gpu_tasks", [])
     results = [result for task in tasks for result in task.get("frameworks", ())]
     for same in _grouped(results, lambda result: result["name"]):
         first = same[0]
-        build = f"CUDA {first['cuda']}" if first["cuda"] else "no CUDA build known"
+        build = f"CUDA {first['cuda']}" if first["cuda"] else "CUDA version unknown"
         build = "CPU build" if first["status"] == "cpu-build" else build
         passed = sum(result["status"] == "ok" for result in same)
         yield (

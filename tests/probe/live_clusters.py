@@ -4,10 +4,12 @@ import contextlib
 import importlib.metadata
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
 import urllib.request
+from functools import partial
 from pathlib import Path
 
 import loopback
@@ -83,7 +85,9 @@ class LiveCluster:
 
     def start_probe(self, *words, way="driver"):
         output = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-        return self._launch(loopback.start, words, way, None, **output)
+        # A test run in the background passes on that Ctrl-C is ignored.
+        heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+        return self._launch(loopback.start, words, way, None, preexec_fn=heed, **output)
 
     def snapshot(self, *words, **options):
         result = self.probe("--output-format", "json", *words, **options)

@@ -5,6 +5,7 @@
  * STUB_FAULT names a file. While it exists, its first letter makes starting NVML
  * (h)ang, (c)rash, or report a (m)ismatch between driver and library.
  */
+#define _GNU_SOURCE
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -37,8 +38,17 @@ static struct card card_of(void *handle) {
   return card;
 }
 
+/* Ray's dashboard agent reads NVML too, and its node would die with it. */
+static int is_rays_agent(void) {
+  char command[4096] = "";
+  FILE *file = fopen("/proc/self/cmdline", "r");
+  size_t size = fread(command, 1, sizeof command, file);
+  fclose(file);
+  return memmem(command, size, "DashboardAgent", 14) || memmem(command, size, "/agent.py", 9);
+}
+
 int nvmlInit_v2(void) {
-  const char *path = getenv("STUB_FAULT");
+  const char *path = is_rays_agent() ? NULL : getenv("STUB_FAULT");
   FILE *file = path ? fopen(path, "r") : NULL;
   if (!file) return OK;
   int fault = fgetc(file);

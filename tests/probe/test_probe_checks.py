@@ -63,7 +63,7 @@ def test_stand_in_counts(name, tmp_path):
     [trial] = trials_of(run.project(), cluster, run.is_named)
 
     counts = {"granted": [case["granted"]], "busy": case["busy"], "failure": None}
-    measurement = measure(trial, counts, cluster, may_grow=False)
+    measurement = measure(trial, counts, cluster, doubt=None)
 
     assert measurement.words == case["result"]
     found = [each for each in diagnostics_of(run, [measurement]) if each.code == "RAY608"]
@@ -85,11 +85,11 @@ def test_alike_nodes_and_their_findings_are_grouped():
         "Node           Ray offers    Found                 Working GPUs\n"
         "host-0 (head)  4 CPU, 0 GPU  4 CPU, no card        -\n"
         "6 like host-1  4 CPU, 2 GPU  4 CPU, 1 x Tesla T4   1 of 2\n"
-        "  driver 550.54.15 (CUDA 12.4); 0/16 GiB in use; MIG off\n"
-        '  CUDA_VISIBLE_DEVICES of a task with: no GPU unset, GPU 0 "0", GPU 1 "1"\n'
+        "  driver 550.54.15 (CUDA 12.4); 0 of 16 GiB in use; MIG off\n"
+        """  a task's CUDA_VISIBLE_DEVICES: unset with no GPU; "0", "1" with GPUs 0 and 1\n"""
         "host-7         4 CPU, 1 GPU  4 CPU, 1 x NVIDIA L4  1 of 1\n"
-        "  driver 550.54.15 (CUDA 12.4); 0/16 GiB in use; MIG off\n"
-        '  CUDA_VISIBLE_DEVICES of a task with: no GPU unset, GPU 0 "0"\n'
+        "  driver 550.54.15 (CUDA 12.4); 0 of 16 GiB in use; MIG off\n"
+        """  a task's CUDA_VISIBLE_DEVICES: unset with no GPU; "0" with GPU 0\n"""
         "\n"
         "error[RAY602]: Ray offers 2 GPUs, and the node has 1\n"
         " --> nodes host-1, host-2, host-3 and 3 more\n"

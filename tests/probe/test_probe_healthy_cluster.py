@@ -226,8 +226,15 @@ def test_the_runtime_env_is_tested_and_secrets_stay_secret(cluster, tmp_path, wa
     assert not any(secret in everything for secret in ("hunter2", NODE_SECRET, TOKEN, "\x1b"))
 
 
+def test_a_runtime_env_that_ray_rejects(cluster, tmp_path):
+    file = write(tmp_path, "env.yaml", "{pip: [torch], conda: base}")
+    result = cluster.probe("--quiet", "--runtime-env", file)
+    assert result.returncode == 2
+    assert result.stderr.startswith("raylint: error: Ray rejects the --runtime-env: ValueError")
+
+
 def test_a_runtime_env_that_cannot_be_built_still_leaves_a_report(cluster, tmp_path):
-    file = write(tmp_path, "env.yaml", "pip: ['--no-index', '/no/such/package.whl']\n")
+    file = write(tmp_path, "env.yaml", "conda: no-such-environment")
     snapshot = cluster.snapshot("--quick", "--runtime-env", file)
     [finding] = cluster.findings(snapshot, "l4")
     assert finding["code"] == "RAY609"

@@ -45,10 +45,11 @@ class Trial:
     def __init__(self, guest: Guest, deadline: float, order: Mapping[str, Any]) -> None:
         self.guest, self.deadline = guest, deadline
         self.scale_up, self.autoscaler = order["scale_up"], order["autoscaler"]
-        self.nodes = guest.nodes()
+        self.nodes = [node for node in guest.nodes() if node["id"] not in order["unsound"]]
         self.actors: list[Any] = []
         self.groups: list[Any] = []
         self.failure: str | None = None
+        self.waited = False
 
     def run(self, claims: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
         names = {name for claim in claims for bundle in claim["bundles"] for name in bundle}
@@ -75,7 +76,12 @@ class Trial:
             for group in self.groups:
                 remove_placement_group(group)
         self.guest.await_release(before, names)
-        return {"granted": granted, "busy": sorted(set(busy)), "failure": self.failure}
+        return {
+            "granted": granted,
+            "busy": sorted(set(busy)),
+            "failure": self.failure,
+            "waited": self.waited,
+        }
 
     def _start(self, claim: Mapping[str, Any]) -> int:
         """Fills the nodes, and then asks each for one more until Ray itself refuses."""
@@ -123,7 +129,7 @@ class Trial:
                 return count
             # No new node would have this address, so the autoscaler starts none for the group.
             tied = [
-                {**bundle, f"node:{hosts[index]['address']}": 0.0001}
+                {**bundle, _address_resource(hosts[index]): 0.0001}
                 for index, bundle in enumerate(claim["bundles"])
             ]
             self.groups.append(placement_group(tied, claim["strategy"]))
@@ -149,6 +155,7 @@ class Trial:
 
     def _await_nodes(self, claim: Mapping[str, Any], count: int) -> int:
         """Asks as a program would, which makes an autoscaler start nodes."""
+        self.waited = True
         if claim["strategy"]:
             groups = [placement_group(claim["bundles"], claim["strategy"]) for _ in range(count)]
             self.groups += groups
@@ -164,6 +171,10 @@ class Trial:
         ready, _ = ray.wait(answers, num_returns=count, timeout=timeout)
         ray.get(ready)
         return len(ready)
+
+
+def _address_resource(node: Mapping[str, Any]) -> str:
+    return str(min(name for name in node["resources"] if name.startswith("node:")))
 
 
 def _room(request: Mapping[str, float], free: Mapping[str, float], most: int) -> int:

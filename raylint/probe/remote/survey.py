@@ -23,6 +23,11 @@ class Survey:
         self.runtime_env = order["runtime_env"]
 
     def run(self) -> None:
+        try:
+            ray.runtime_env.RuntimeEnv(**self.runtime_env)
+        except Exception as error:
+            self.send("error", message=f"Ray rejects the --runtime-env: {explain(error)}")
+            return
         nodes = [{**node, "step": "inspection"} for node in self.guest.nodes()]
         self.send("nodes", nodes=nodes, ray_version=ray.__version__)
         all_at_once(self._visit, nodes)
