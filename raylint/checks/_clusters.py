@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Mapping
 
+from raylint.checks import _wording
 from raylint.fixing.rewrite import add_entry, fix_of
 from raylint.model.clusters import Cluster, NodeType
 from raylint.model.data import Field, Scalar, Site, Table
@@ -12,7 +13,7 @@ from raylint.model.nodes import Fleet, NodeGroup, Start
 from raylint.model.packing import misfit
 from raylint.model.places import Place
 from raylint.model.programs import Project
-from raylint.model.requests import MEMORY, Bundle
+from raylint.model.requests import Bundle
 
 
 def groups(project: Project) -> Iterator[tuple[Fleet, NodeGroup]]:
@@ -24,10 +25,10 @@ def groups(project: Project) -> Iterator[tuple[Fleet, NodeGroup]]:
 def requests_on(fleet: Fleet, project: Project) -> Iterator[tuple[Launch, Bundle]]:
     """Each thing that visible work needs on one node of this fleet's cluster."""
     for launch in project.launches():
-        if launch.certain and launch.cluster and launch.cluster.place == fleet.place:
-            yield launch, launch.request
-            for bundle, _ in launch.group.runs if launch.group else ():
-                yield launch, bundle
+        if launch.count != 0 and launch.cluster and launch.cluster.place == fleet.place:
+            for bundle in launch.bundles():
+                if launch.basis(*bundle.known) is not None:
+                    yield launch, bundle
 
 
 def fits(bundle: Bundle, nodes: Iterable[NodeType]) -> bool:
@@ -37,7 +38,7 @@ def fits(bundle: Bundle, nodes: Iterable[NodeType]) -> bool:
 
 
 def labels(*pairs: tuple[Place | None, str]) -> tuple[Label, ...]:
-    return tuple(dict.fromkeys(Label(place, message) for place, message in pairs if place))
+    return _wording.labels(Place("", 0, 0), *pairs)
 
 
 def once_each(findings: Iterable[Finding]) -> Iterable[Finding]:
@@ -46,14 +47,6 @@ def once_each(findings: Iterable[Finding]) -> Iterable[Finding]:
     for finding in findings:
         first.setdefault((finding.at.place, finding.severity), finding)
     return first.values()
-
-
-def amount(value: float, resource: str) -> str:
-    if resource == MEMORY:
-        return f"{value / 2**30:.3g} GiB of memory"
-    if resource in ("CPU", "GPU"):
-        return f"{value:g} {resource}{'' if value == 1 else 's'}" if value else f"no {resource}"
-    return f"{value:g} of `{resource}`"
 
 
 def spelling(start: Start, flag: str) -> str:
@@ -78,7 +71,7 @@ def start_parameter(group: NodeGroup, name: str, value: str, project: Project) -
     if group.pod is None or group.declared.fields:
         return None  # The operator rejects such parameters beside a group's own `resources`.
     holder, site = group.pod.start_parameters, group.pod.group.site
-    message = f"add `{name}: {value}` to `rayStartParams`"
+    message = f"Add `{name}: {value}` to `rayStartParams`"
     if holder is None:
         return new_entry(site, "rayStartParams", f"{{{name}: {value}}}", message, project)
     # Parameters that come through an alias or a merge key belong to other groups too.

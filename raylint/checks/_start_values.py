@@ -5,8 +5,9 @@ import math
 import re
 from collections.abc import Iterator
 
-from raylint.checks._clusters import amount, labels, replacement, resources_parameter, spelling
-from raylint.knowledge.kubernetes import quantity
+from raylint.checks._clusters import labels, replacement, resources_parameter, spelling
+from raylint.checks._wording import quantity
+from raylint.knowledge.kubernetes import parse_quantity
 from raylint.model.data import Field, Scalar, Table, number, string
 from raylint.model.findings import Edit, Finding, Fix, Label
 from raylint.model.nodes import FLAGS, Start
@@ -50,7 +51,7 @@ def _unknown_flag(start: Start, field: Field, project: Project) -> Iterator[Find
     meant, written = spelling(start, _MEANT[field.name]), spelling(start, field.name)
     fix = None
     if project.source(field.key) == written and not start.options.field(_MEANT[field.name]):
-        fix = Fix(f"write `{meant}`", (Edit(field.key, meant),), safe=True)
+        fix = Fix(f"Write `{meant}`", (Edit(field.key, meant),), safe=True)
     yield Finding(
         "error",
         f"`ray start` has no option `--{field.name}`, so the node does not start",
@@ -67,13 +68,13 @@ def _not_a_count(start: Start, field: Field) -> Iterator[Finding]:
     written = string(value) or ""
     if re.fullmatch(r"\s*\+?\d+(?:_\d+)*\s*", written):
         return
-    meant, fix = quantity(value), None
+    meant, fix = parse_quantity(value), None
     is_memory = field.name.endswith("memory")
     advice = "give a whole number" + (" of bytes" if is_memory else ", zero or more")
     if meant and meant > 0 and (meant % 1 == 0 or field.name != "num-gpus"):
         whole = str(math.ceil(meant))
         advice = f"write {whole}" + (", in bytes" if is_memory else "")
-        fix = replacement(field, f'"{whole}"' if start.generated else whole, f"write {whole}")
+        fix = replacement(field, f'"{whole}"' if start.generated else whole, f"Write {whole}")
     elif meant and meant > 0:
         advice = "declare whole GPUs here; tasks and actors can then ask for a fraction"
     yield Finding(
@@ -142,10 +143,10 @@ def mangled_json(field: Field, project: Project, generated: bool = False) -> Ite
         if generated
         else f"'{json.dumps(meant or _EXAMPLE)}'"
     )
-    fix = replacement(field, right, "mend the quoting", safe=True) if meant else None
+    fix = replacement(field, right, "Mend the quoting", safe=True) if meant else None
     if in_shell and _BARE_VARIABLE.fullmatch(written) and str(value.value).startswith('{"'):
         right = f'"{written}"'
-        fix = replacement(field, right, "quote the variable", safe=True)
+        fix = replacement(field, right, "Quote the variable", safe=True)
     cause = "the operator pastes it into a shell command, which leaves" if generated else "Ray gets"
     consequence = "the node does not start" if field.name == "resources" else "the job is refused"
     yield Finding(
@@ -165,7 +166,7 @@ def _more_than_visible(start: Start) -> Iterator[Finding]:
             return
         yield Finding(
             "error",
-            f"`ray start` refuses {amount(declared.value, GPU)} when CUDA_VISIBLE_DEVICES "
+            f"`ray start` refuses {quantity(declared.value, GPU)} when CUDA_VISIBLE_DEVICES "
             f"lists {len(cards)}",
             Label(declared.place, "more than are visible"),
             "list one device id for each GPU, as in `CUDA_VISIBLE_DEVICES=0,1`",

@@ -10,6 +10,7 @@ from raylint.checks._clusters import (
     resources_parameter,
     start_parameter,
 )
+from raylint.checks._wording import who
 from raylint.checks.rule import rule
 from raylint.knowledge.kubernetes import READS_REQUESTS_SINCE
 from raylint.model.findings import Finding, Fix, Label, Severity
@@ -36,8 +37,14 @@ def check(project: Project) -> Iterator[Finding]:
                 own = [GPU] if group.has_gpus else []
                 own += [CPU] if group.pod is None and group.scaling.at_first == 0 else []
                 for resource in dict.fromkeys([*own, *unseen]):
-                    if resource not in group.foreseen:
+                    if not _is_declared(resource, group):
                         yield _unseen(group, resource, unseen.get(resource, []), project)
+
+
+def _is_declared(resource: str, group: NodeGroup) -> bool:
+    """In a launcher file, `gpu` for `GPU` is RAY204's to report."""
+    names = group.foreseen or frozenset()
+    return resource in names or (group.pod is None and resource.lower() in names)
 
 
 def _can_grow(group: NodeGroup) -> bool:
@@ -102,11 +109,7 @@ def _unseen(group: NodeGroup, resource: str, waiting: Waiting, project: Project)
     if units is None and (resource == GPU or resource.startswith(ACCELERATOR_PREFIX)):
         units = 1
     what = f"{resource}s" if resource in (CPU, GPU) else f"`{resource}`"
-    consequence = (
-        f"`{waiting[0][0].workload.name}` waits forever"
-        if waiting
-        else "it starts no node for them"
-    )
+    consequence = f"{who(waiting[0][0])} waits forever" if waiting else "it starts no node for them"
     if group.pod is None:
         reason, advice = "not in `resources`", f"add `{resource}` to the node type's `resources`"
     elif resource == GPU:
@@ -141,7 +144,7 @@ def _unseen(group: NodeGroup, resource: str, waiting: Waiting, project: Project)
 def _fix(group: NodeGroup, resource: str, units: int, project: Project) -> Fix | None:
     if group.pod is None:
         key = resource if resource.isidentifier() else f'"{resource}"'
-        return new_entry(group.declared.site, key, str(units), f"declare `{resource}`", project)
+        return new_entry(group.declared.site, key, str(units), f"Declare `{resource}`", project)
     if not all(start.generated for start in group.starts):
         return None
     if resource == GPU:

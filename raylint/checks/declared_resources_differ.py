@@ -4,9 +4,10 @@ import math
 import re
 from collections.abc import Iterator
 
-from raylint.checks._clusters import amount, groups, labels, once_each
+from raylint.checks._clusters import groups, labels, once_each
+from raylint.checks._wording import quantity
 from raylint.checks.rule import rule
-from raylint.knowledge.kubernetes import gives_gpu, quantity
+from raylint.knowledge.kubernetes import gives_gpu, parse_quantity
 from raylint.model.data import Unknown, number
 from raylint.model.findings import Finding, Label
 from raylint.model.nodes import UNSTATED, Allocation, NodeGroup, Pod, Start, Stated
@@ -51,12 +52,12 @@ def _against_hardware(group: NodeGroup) -> Iterator[Finding]:
         told, place = group.node.resources.get(resource), group.node.places.get(resource)
         if told is None or real.value is None or place is None:
             continue
-        there = amount(real.value, resource)
+        there = quantity(real.value, resource)
         chart = "" if real.place or not real.value else "; the chart's default limit applies"
         if told > math.ceil(real.value):
             yield Finding(
                 "warning",
-                f"{group.title} tells Ray of {amount(told, resource)} and its {holder} has "
+                f"{group.title} tells Ray of {quantity(told, resource)} and its {holder} has "
                 f"{there}: {_TOO_MANY[resource]}",
                 Label(place, "what Ray is told"),
                 f"declare what the {holder} has, or give it more{chart}",
@@ -89,7 +90,7 @@ def _overridden_flags(group: NodeGroup) -> Iterator[Finding]:
             )
             if not differs or flag.value is None or flag.place is None:
                 continue
-            result = "" if winner.value is None else f" with {amount(winner.value, resource)}"
+            result = "" if winner.value is None else f" with {quantity(winner.value, resource)}"
             source = "its instance type overrides" if filled_in else "its `resources` override"
             yield Finding(
                 "warning",
@@ -103,7 +104,10 @@ def _overridden_flags(group: NodeGroup) -> Iterator[Finding]:
 def _requests_beyond_limits(group: NodeGroup, pod: Pod) -> Iterator[Finding]:
     for request in pod.requests.fields:
         limit = pod.limits.field(request.name)
-        wanted, allowed = quantity(request.value), quantity(limit.value) if limit else None
+        wanted, allowed = (
+            parse_quantity(request.value),
+            parse_quantity(limit.value) if limit else None,
+        )
         if not wanted or request.place is None:
             continue
         is_gpu = gives_gpu(request.name)
@@ -135,12 +139,13 @@ def _gpus_against_allocation(
     told, given = start.declared("num-gpus"), allocation.gpus
     if told.value is None or told.place is None or given.value is None:
         return
-    there = amount(given.value, GPU)
+    there = quantity(given.value, GPU)
     related = labels((given.place or allocation.place, f"{there} allocated"))
     if told.value > given.value:
         yield Finding(
             "warning",
-            f"Ray is told of {amount(told.value, GPU)} and {allocation.scheduler} gives it {there}",
+            f"Ray is told of {quantity(told.value, GPU)} and {allocation.scheduler} "
+            f"gives it {there}",
             Label(told.place, "more than the job has"),
             "ask the scheduler for these GPUs, or declare only those that the job has",
             related,
@@ -186,7 +191,7 @@ def _cpus_against_allocation(start: Start, allocation: Allocation) -> Iterator[F
     if told.value == allocation.cpus_per_task.value and (one_for_each_gpu or tasks.value > 2):
         yield Finding(
             "warning",
-            f"Ray is told of one task's {amount(told.value, CPU)}, and the job holds "
+            f"Ray is told of one task's {quantity(told.value, CPU)}, and the job holds "
             f"{told.value * tasks.value:g} on each host",
             Label(told.place, "one task's share"),
             "ask for one task on each host, with all of its CPUs and GPUs",
@@ -201,9 +206,9 @@ def _beyond_allocation(told: Stated, allocation: Allocation) -> Iterator[Finding
     if told.value > given.value:
         yield Finding(
             "warning",
-            f"Ray is told of {amount(told.value, CPU)} and {allocation.scheduler} gives it "
+            f"Ray is told of {quantity(told.value, CPU)} and {allocation.scheduler} gives it "
             f"{given.value:g}: {_TOO_MANY[CPU]}",
             Label(told.place, "more than the job has"),
             "ask the scheduler for these CPUs, or declare only those that the job has",
-            labels((given.place, f"{amount(given.value, CPU)} allocated")),
+            labels((given.place, f"{quantity(given.value, CPU)} allocated")),
         )

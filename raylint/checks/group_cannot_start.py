@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from raylint.checks._clusters import fits, groups, labels, requests_on
+from raylint.checks._wording import who
 from raylint.checks.rule import rule
 from raylint.model.findings import Finding, Label
 from raylint.model.launches import Launch
@@ -29,7 +30,7 @@ def check(project: Project) -> Iterator[Finding]:
         reason, advice = _explanation(group, halt)
         consequence = ""
         if waiting:
-            consequence = f", so `{waiting[0][0].workload.name}` waits forever"
+            consequence = f", so {who(waiting[0][0])} waits forever"
         elif group.has_gpus and all(node.offers(GPU) == 0 for node in fleet.running):
             consequence = ", so the cluster has no GPU"
         needs = [(place, "only that group could run this") for _, place in waiting]

@@ -58,7 +58,7 @@ def _parameters(group: NodeGroup, pod: Pod, project: Project) -> Iterator[Findin
                 f"Kubernetes rejects this manifest: `{field.name}` must be a string",
                 Label(field.place, "a number"),
                 f"write {quoted}",
-                fix=replacement(field, quoted, "quote it", safe=True),
+                fix=replacement(field, quoted, "Quote it", safe=True),
             )
         elif field.name == "resources" and group.scaling.automatic:
             received = group.starts[0].options.get("resources") if group.starts else None
@@ -73,7 +73,7 @@ def _parameters(group: NodeGroup, pod: Pod, project: Project) -> Iterator[Findin
                     "so nothing in the cluster scales",
                     Label(field.place, "it needs whole numbers, inside a second pair of quotes"),
                     f"write {right}",
-                    fix=replacement(field, right, "mend the quoting", True) if exact else None,
+                    fix=replacement(field, right, "Mend the quoting", True) if exact else None,
                 )
 
 
@@ -96,7 +96,7 @@ def _node_type_resources(group: NodeGroup) -> Iterator[Finding]:
                 f"`ray up` rejects the amount of `{field.name}` in {group.title}",
                 Label(field.place, "a string" if written else "not a whole number, zero or more"),
                 "declare whole units without quotes; requests can then take fractions of them",
-                fix=replacement(field, written.lstrip("0") or "0", "remove the quotes", safe=True)
+                fix=replacement(field, written.lstrip("0") or "0", "Remove the quotes", safe=True)
                 if written
                 else None,
             )

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from raylint.checks._clusters import amount, groups, labels, once_each, start_parameter
+from raylint.checks._clusters import groups, labels, once_each, start_parameter
+from raylint.checks._wording import quantity
 from raylint.checks.rule import rule
 from raylint.fixing.rewrite import Edits, add_entry, fix_of, insertion
 from raylint.knowledge.machines import is_cuda_image
@@ -16,6 +17,7 @@ from raylint.model.requests import CPU, GPU
 
 _HOST_COUNT = re.compile(r"nproc\s+--all|/proc/cpuinfo|^(?:\w+\.)?cpu_count\(\)$")
 _RAY_IMPORT = re.compile(r"^(?:import|from) ray\b", re.MULTILINE)
+_JOINS = re.compile(r"""RAY_ADDRESS|RAY_OVERRIDE_RESOURCES|\bray["', ]+start\b""")
 _MENTIONS_INIT = re.compile(r"(?<!_)init|init(?!__)|address", re.IGNORECASE)
 
 
@@ -51,7 +53,7 @@ def _finding(
     at: Label, allocation: Allocation, advice: str, fix: Fix | None, run: Place | None = None
 ) -> Finding:
     cpus = allocation.cpus.value
-    given = amount(cpus, CPU) if cpus else "CPUs"
+    given = quantity(cpus, CPU) if cpus else "CPUs"
     return Finding(
         "warning",
         f"Ray will count every CPU of the host, and not the {given} that "
@@ -71,7 +73,7 @@ def _started(start: Start, allocation: Allocation) -> Iterator[Finding]:
     value = f'"${variable}"' if variable else f"{count:g}" if count else None
     flag, fix = f"--num-cpus={value or 'N'}", None
     if value and start.end and cpus is None:
-        fix = Fix(f"add `{flag}`", (Edit(start.end._replace(start=start.end.end), f" {flag}"),))
+        fix = Fix(f"Add `{flag}`", (Edit(start.end._replace(start=start.end.end), f" {flag}"),))
     at = (
         Label(cpus.place, "the host's count")
         if cpus and cpus.place
@@ -86,13 +88,18 @@ def _initialised(program: Program, allocation: Allocation, project: Project) -> 
     variable = allocation.cpu_variable or "LSB_DJOB_NUMPROC"
     value = f'int(os.environ["{variable}"])'
     argument = f"num_cpus={value}"
-    for init in program.inits:
-        if _starts_own_node(init) and _counts_host(cpus := init.options.stated("num_cpus")):
+    # One `init` with a count, among several, is the one that is meant for the job.
+    counts = [init.options.stated("num_cpus") for init in program.inits]
+    files = {init.place.file for init in program.inits}
+    if not all(map(_counts_host, counts)) or any(_JOINS.search(project.text(f)) for f in files):
+        return
+    for init, cpus in zip(program.inits, counts, strict=True):
+        if _starts_own_node(init):
             at = Label(init.place, "the host's count" if cpus else "no `num_cpus`")
             fix = None
             if not init.options.field("num_cpus") and (site := init.options.site):
                 entry = add_entry(project.text, site, "num_cpus", value)
-                fix = fix_of(f"add `{argument}`", entry, _import_os(init.place, project))
+                fix = fix_of(f"Add `{argument}`", entry, _import_os(init.place, project))
             yield _finding(at, allocation, f"pass `{argument}`", fix, run)
     launch = next((launch for launch in program.launches if launch.launched), None)
     # Without any sign of an `init`, the first launch starts Ray by itself.

@@ -43,7 +43,7 @@ _UNITS: dict[str, float] = {
 }
 
 
-def quantity(data: Data | None) -> float | None:
+def parse_quantity(data: Data | None) -> float | None:
     """The amount that `2`, `500m` or `8Gi` stands for."""
     if not isinstance(data, Scalar) or isinstance(data.value, bool):
         return None

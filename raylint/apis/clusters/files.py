@@ -18,6 +18,7 @@ _YAML_WORDS = (
     b"groupName",
     b"rayproject/",
     b"ray-cluster:",
+    b"\nworker:",
     b"available_node_types",
     b"_start_ray_commands",
     b"worker_ips",

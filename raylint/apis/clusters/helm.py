@@ -8,19 +8,22 @@ from dataclasses import replace
 from raylint.apis.clusters.kuberay import add_fleet, resized_elsewhere
 from raylint.apis.clusters.pods import GroupSource
 from raylint.apis.clusters.reading import Reading
-from raylint.apis.clusters.values import switch, table, text
+from raylint.apis.clusters.values import opened, switch, table, text
 from raylint.knowledge.kubernetes import CHART_DEFAULTS
 from raylint.model.clusters import Cluster
 from raylint.model.data import Data, Field, Items, Scalar, Table, Unknown
 from raylint.model.places import Place
 
 _RAY_IMAGE = re.compile(r"(?:^|/)(?:rayproject/|anyscale/)?ray(?:-ml|-llm)?$")
+_IS_RAY_CLUSTER = re.compile(rb"""(?m)^name:\s*["']?ray-cluster\b""")
+_FOREIGN_KEY = re.compile(r"Count$|(?i:gpu|autoscal)")
 _OWN_KEYS = ("rayStartParams", "enableInTreeAutoscaling", "rayVersion", "groupName")
 _SIZE_KEYS = ("replicas", "minReplicas", "maxReplicas", "disabled", "enableInTreeAutoscaling")
 
 
-def find_values(document: Table) -> Table | None:
-    """The chart's values: the whole document, or its part under the name of a subchart."""
+def find_values(document: Table, near_ray: bool = False) -> Table | None:
+    """The chart's values: the whole document, or its part under the name of a subchart.
+    A head and a worker are enough in a file that is `near_ray`, by its path or its words."""
     if document.field("apiVersion"):
         return None
     for values in (document, *(table(field.value) for field in document.fields)):
@@ -32,7 +35,10 @@ def find_values(document: Table) -> Table | None:
         is_subchart = values is document.get("ray-cluster")
         is_rays = is_subchart or _RAY_IMAGE.search(text(values.get("image", "repository")))
         sized = any(group.field(key) for group in groups for key in ("resources", *_SIZE_KEYS))
-        if sized and (is_rays or (groups[0].fields and groups[1].field("groupName"))):
+        if sized and (is_rays or groups[1].field("groupName")):
+            return values
+        limited = any(table(group, "resources", "limits").fields for group in groups)
+        if near_ray and limited and all(group.fields for group in groups):
             return values
     return None
 
@@ -42,9 +48,13 @@ def read_values(reading: Reading, written: Table, document: Table) -> None:
     place = first.key or written.place
     assert place is not None
     folder, name = os.path.split(place.file)
-    # A chart's own values file has no other defaults under it.
-    own_chart = written is document and reading.workspace.exists(os.path.join(folder, "Chart.yaml"))
-    values = written if own_chart else _merged(written, CHART_DEFAULTS)
+    chart = _chart_beside(reading, folder) if written is document else b""
+    keys = [field.name for part in (written, table(written, "worker")) for field in part.fields]
+    if (chart and not _IS_RAY_CLUSTER.search(chart)) or any(map(_FOREIGN_KEY.search, keys)):
+        values = opened(written)  # Another chart's templates can say anything that this does not.
+    else:
+        # The chart's own values file has no other defaults under it.
+        values = written if chart and name == "values.yaml" else _merged(written, CHART_DEFAULTS)
     values = _layered(values, _siblings(reading, place.file), name.startswith("values.y"))
     head = table(values, "head")
     sources = [_source(values, values.field("head"), "head", place, head=True)]
@@ -61,6 +71,11 @@ def read_values(reading: Reading, written: Table, document: Table) -> None:
     add_fleet(
         reading, sources, automatic, Cluster((), f"the cluster in {name}", place, version), whole
     )
+
+
+def _chart_beside(reading: Reading, folder: str) -> bytes:
+    path = os.path.join(folder, "Chart.yaml")
+    return reading.data(path) if reading.workspace.exists(path) else b""
 
 
 def _siblings(reading: Reading, path: str) -> list[Table]:

@@ -9,7 +9,7 @@ from raylint.apis.clusters.options import entrypoint_table, read_json
 from raylint.apis.clusters.pods import GroupSource, is_sized, read_group
 from raylint.apis.clusters.reading import Reading, Run
 from raylint.apis.clusters.serve_configs import read_serve_config
-from raylint.apis.clusters.values import items, strings, switch, table, tables, text
+from raylint.apis.clusters.values import items, opened, strings, switch, table, tables, text
 from raylint.model.clusters import Cluster
 from raylint.model.data import Data, Field, Table, Unknown
 from raylint.model.definitions import Invocation
@@ -67,7 +67,9 @@ def _read_cluster(reading: Reading, spec: Table, document: Table, title: str, pl
         automatic = True
     name = text(document.get("metadata", "name"))
     if not whole:
-        sources = [_as_patch(source) for source in sources]
+        sources = [
+            replace(s, group=opened(s.group), container=opened(s.container)) for s in sources
+        ]
         automatic = automatic or None
     elif automatic is False and resized_elsewhere(reading, place.file, name):
         automatic = None
@@ -122,17 +124,6 @@ def _source(
         table(group, "resources"),
         own_command=any(switch(a, "ray.io/overwrite-container-cmd") for a in annotations),
     )
-
-
-def _as_patch(source: GroupSource) -> GroupSource:
-    def opened(data: Table) -> Table:
-        fields = (
-            replace(field, value=opened(field.value)) if isinstance(field.value, Table) else field
-            for field in data.fields
-        )
-        return replace(data, fields=tuple(fields), complete=False)
-
-    return replace(source, group=opened(source.group), container=opened(source.container))
 
 
 def _embedded(reading: Reading, data: Data | None) -> Data | None:

@@ -16,7 +16,12 @@ from raylint.readers.shell import Command, Context
 from raylint.readers.shell_words import Word
 
 _MAX_NEIGHBOURS = 64
-_LOCAL_ADDRESS = re.compile(r"127\.|localhost|auto|0\.0\.0\.0|^$")
+_LOCAL_ADDRESS = re.compile(r"127\.|localhost|auto|0\.0\.0\.0")
+_NAMES_MACHINES = re.compile(
+    rb"#.*\bon (?:the |all |any )*(?:each|every|(?:an)?other|remaining|second|worker|head)\b"
+    rb"(?! (?:card|gpu|device))",
+    re.IGNORECASE,
+)
 _DEVICES = "CUDA_VISIBLE_DEVICES"
 
 
@@ -65,8 +70,7 @@ class Starts:
         if "RAY_OVERRIDE_RESOURCES" in where.environment or (operands and not symmetric):
             options = replace(options, complete=False)
         head = symmetric or options.field("head") is not None
-        # In a list of commands for several machines, a worker names the head's address.
-        distant = not _LOCAL_ADDRESS.search(text(options.get("address")))
+        distant = not head and self._is_for_another_machine(command, text(options.get("address")))
         beside = tuple(
             replace(earlier.start, beside=())
             for earlier in (self._running if where.host is not None else ())
@@ -88,8 +92,15 @@ class Starts:
             beside=beside,
         )
         self._started.append(_Started(start, context, where.host))
-        self.certain &= not context.branch and not (distant and where.host == "" and not symmetric)
+        self.certain &= not context.branch and not (distant and where.host == "")
         return operands if symmetric else []
+
+    def _is_for_another_machine(self, command: Command, address: str) -> bool:
+        """Some "scripts" are lists of commands to paste, each on its own machine."""
+        if _LOCAL_ADDRESS.search(address):
+            return False
+        script = self._reading.data(command.place.file)
+        return bool(_NAMES_MACHINES.search(script) or (address and b"#!" not in script[:5]))
 
     def _on_one_host(self, command: Command, where: Whereabouts) -> int:
         if command.context.repeated and not command.context.retried and where.host is not None:

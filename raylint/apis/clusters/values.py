@@ -1,8 +1,9 @@
 """Small, forgiving reads of a data tree that may have any shape."""
 
 import re
+from dataclasses import replace
 
-from raylint.knowledge.kubernetes import quantity
+from raylint.knowledge.kubernetes import parse_quantity
 from raylint.model.data import Data, Field, Items, Scalar, Table, Unknown
 from raylint.model.nodes import Stated
 
@@ -23,6 +24,15 @@ def table(data: Data | None, *path: str) -> Table:
     if isinstance(data, Table):
         return data
     return Table(complete=data is None or (isinstance(data, Scalar) and data.value is None))
+
+
+def opened(data: Table) -> Table:
+    """The table of a patch: whatever it leaves out, at any depth, is unknown."""
+    fields = (
+        replace(field, value=opened(field.value)) if isinstance(field.value, Table) else field
+        for field in data.fields
+    )
+    return replace(data, fields=tuple(fields), complete=False)
 
 
 def items(data: Data | None) -> list[Data]:
@@ -53,7 +63,7 @@ def stated(holder: Table, name: str, default: float | None = None) -> Stated:
 
 
 def amount_of(field: Field) -> Stated:
-    return Stated(quantity(field.value), field.place)
+    return Stated(parse_quantity(field.value), field.place)
 
 
 def switch(holder: Table, name: str) -> bool | None:

@@ -21,6 +21,7 @@ _SERVE_CONFIG = re.compile(rb"(?m)^(?:\xef\xbb\xbf)?applications:")
 _COMMENT = re.compile(rb"(?m)(?:^|[ \t])#.*")
 _CONTROL_LINE = re.compile(rb"(?m)^[ \t]*(?:\{\{|\{%|%\{|<%)|^#@")
 _PLACEHOLDER = re.compile(rb"\{\{|\{%|\$\{|\$\(|<%|^[ \t]*\$\w|@\w+@|%\(\w+\)", re.MULTILINE)
+_RAY = re.compile(rb"(?<![a-z])(?:kube)?ray(?![a-z])", re.IGNORECASE)
 _RAY_COMMAND = re.compile(rb"""(?<![\w-])ray["',\s-]+(?:start|job)\b""")
 _RUNTIME_ENV_KEYS = ("env_vars", "pip", "uv", "conda", "working_dir", "py_modules")
 
@@ -65,6 +66,11 @@ def _near_placeholder(data: bytes, place: Place) -> bool:
     return bool(_PLACEHOLDER.search(_COMMENT.sub(b"", data if end < 0 else data[:end])))
 
 
+def _is_near_ray(reading: Reading, document: Table, data: bytes) -> bool:
+    path = document.place.file.removeprefix(reading.workspace.root) if document.place else ""
+    return bool(_RAY.search(data) or _RAY.search(path.encode(errors="replace")))
+
+
 def _read_document(reading: Reading, document: Table, data: bytes, is_environment: bool) -> None:
     if is_manifest(document):
         read_manifest(reading, document)
@@ -72,7 +78,7 @@ def _read_document(reading: Reading, document: Table, data: bytes, is_environmen
         read_launcher_file(reading, document)
     elif applications(document):
         read_serve_config(reading, document)
-    elif values := find_values(document):
+    elif values := find_values(document, _is_near_ray(reading, document, data)):
         read_values(reading, values, document)
     elif is_environment and any(map(document.field, _RUNTIME_ENV_KEYS)):
         reading.runtime_envs.append(document)
