@@ -72,6 +72,8 @@ def read_state(gcs):
     state = reply.cluster_resource_state
     free = total_of(node.available_resources for node in state.node_states)
     demands = [dict(each.request.resources_bundle) for each in state.pending_resource_requests]
+    # Work that waits for its placement group is covered by the group itself.
+    demands = [demand for demand in demands if not any("_group_" in name for name in demand)]
     demands += [
         total_of(bundle.resources_bundle for bundle in group.requests)
         for group in state.pending_gang_resource_requests
