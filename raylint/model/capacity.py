@@ -41,6 +41,8 @@ class Capacity:
     """Resources whose amounts on the nodes are unknown, and are taken to be enough."""
     exact: bool = True
     """False when the search gave up, so that a cleverer packing might hold more."""
+    may_stall: bool = False
+    """Ray picks a node by its sum of free GPU, so it can wait on one where no card has room."""
 
 
 def capacity(launch: Launch, cluster: Cluster) -> Capacity:
@@ -110,7 +112,8 @@ def _counted(launch: Launch, found: Capacity) -> Capacity:
     bounds = [(found.room, found.limited_by), (launch.count, None), (limit, OWN_LIMIT)]
     known = [(most, cause) for most, cause in bounds if most is not None]
     concurrent, cause = min(known, key=lambda bound: bound[0], default=(None, None))
-    return replace(found, concurrent=concurrent, limited_by=cause)
+    may_stall = found.may_stall and concurrent != 1
+    return replace(found, concurrent=concurrent, limited_by=cause, may_stall=may_stall)
 
 
 def _room(claim: Claim, all_nodes: Sequence[NodeType]) -> Capacity:
@@ -136,7 +139,15 @@ def _room(claim: Claim, all_nodes: Sequence[NodeType]) -> Capacity:
     room = largest(packs, most)
     if not room and not exact:
         return Capacity(assumed=assumed, exact=False)
-    return Capacity(None, _limit(claim, nodes, room), room=room, assumed=assumed, exact=exact)
+    found = Capacity(None, _limit(claim, nodes, room), room=room, assumed=assumed, exact=exact)
+    return replace(found, may_stall=any(_strands(claim, node, room) for node in nodes))
+
+
+def _strands(claim: Claim, kind: NodeType, room: int) -> bool:
+    """Whether a node that is full still looks able to take more, while another really is."""
+    node = [replace(kind, count=1)]
+    full = _most(claim, node)
+    return full < room and Problem([claim.times(full + 1)], node, cards=False).plausible()
 
 
 def _most(claim: Claim, nodes: Sequence[NodeType]) -> int:

@@ -64,6 +64,9 @@ class _Writer:
             yield self.row("at once", never, self.palette.error)
         else:
             yield self.row("at once", _concurrency(entry))
+        if found.may_stall:
+            yield self.row("note", "Ray may start fewer: it can wait on a node whose leftover")
+            yield self.row("", "shares add up to the request, although no one card has room")
         if not alone or found.concurrent is None or found.endless:
             return
         if launch.placement is not Placement.INSIDE:

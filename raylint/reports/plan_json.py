@@ -40,6 +40,7 @@ def _entry(entry: Entry, section: Section, span: Callable[[Place], Span]) -> dic
         "limited_by": found.limited_by,
         "idle_gpus": found.idle_gpus,
         "room": found.room,
+        "may_stall": found.may_stall,
         "fits_with_others": not any(each.shortage for each in companies) if companies else None,
         "group": group,
         "unknown": unknowns(launch),

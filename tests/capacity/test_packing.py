@@ -199,6 +199,16 @@ def test_capacity(launch, concurrent, limited_by, idle_gpus):
     )
 
 
+def test_leftover_shares_that_add_up_may_stall_ray():
+    def may_stall(share, nodes):
+        return capacity(workers({"GPU": share}), cluster(nodes)).may_stall
+
+    assert may_stall(0.75, node(2, GPU=3))
+    assert not may_stall(0.75, node(2, GPU=2))
+    assert not may_stall(0.75, node(1, GPU=3))
+    assert not may_stall(0.5, node(2, GPU=3))
+
+
 def test_cpus_of_a_node_without_gpus_do_not_hide_the_limit():
     found = capacity(workers({"CPU": 1, "GPU": 1}), cluster(node(CPU=64), node(2, CPU=2, GPU=4)))
     assert (found.concurrent, found.limited_by) == (4, "CPU")
