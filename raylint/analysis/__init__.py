@@ -11,10 +11,8 @@ from raylint.model.clusters import Cluster
 from raylint.model.definitions import ClusterFiles, Invocation
 from raylint.model.programs import Project
 from raylint.model.versions import RayVersion
-from raylint.project import relevance
 from raylint.project.cache import Store
 from raylint.project.workspace import Workspace
-from raylint.readers.documents import UnreadableFile
 
 __all__ = ["LaunchSite", "analyse", "coverage"]
 
@@ -28,18 +26,8 @@ def _invoked(invocation: Invocation, cluster: Cluster | None) -> Unit:
     )
 
 
-def _is_entry(sources: Sources, path: str) -> bool:
-    data = sources.contents[path]
-    if path.endswith(".ipynb") and relevance.speaks_of_ray(data):
-        try:
-            data = sources.text(path).encode("utf-8", "replace")
-        except UnreadableFile:
-            return True
-    return relevance.is_entry(data)
-
-
 def _units(sources: Sources, files: ClusterFiles, cluster: Cluster | None) -> list[Unit]:
-    entries = [path for path in sources.python if _is_entry(sources, path)]
+    entries = [path for path in sources.python if sources.is_entry(path)]
     found: list[Unit] = []
     for invocation in files.invocations:
         matters = invocation.submitted or invocation.application or invocation.script in entries

@@ -32,12 +32,11 @@ def _chain(tree: syntax.Module, offset: int) -> Chain:
 def _call_sites(tree: syntax.Module, text: str) -> list[tuple[int, int]]:
     """The offset of each, and the end of its call or decorator."""
     sites = []
-    for match in relevance.CALL_SITE.finditer(text):
-        path = syntax.enclosing(tree, match.end() - 1)
-        calls = [node for node in path if isinstance(node, syntax.Call)]
-        if path and isinstance(path[-1], syntax.Name | syntax.Attribute | syntax.Call):
-            is_called = calls and (path[-1] is calls[-1] or path[-1] is calls[-1].function)
-            sites.append((match.start(), calls[-1].end if is_called else path[-1].end))
+    for offset in relevance.call_sites(text):
+        *_, outer, callee = [tree, tree, *syntax.enclosing(tree, offset)]
+        if isinstance(callee, syntax.Name | syntax.Attribute):
+            is_called = isinstance(outer, syntax.Call) and outer.function is callee
+            sites.append((offset, outer.end if is_called else callee.end))
     return sites
 
 
@@ -58,7 +57,7 @@ class FileAnalysis:
         tree, text = read
         self.context = replace(self.context, invocation=None)
         sites = _call_sites(tree, text)
-        if aliases := _aliases(tree):
+        if relevance.renames_ray(text) and (aliases := _aliases(tree)):
             sites += [(at, -1) for name in aliases for at in sources.uses(self.path, name)]
         chains = [(end, _chain(tree, offset)) for offset, end in sites]
         # A function that nothing here uses goes first, since it may well call the others.
@@ -110,7 +109,7 @@ class FileAnalysis:
                 callers += [(path, _chain(read[0], at)) for at in sources.uses(path, callee.callee)]
         for path, chain in list(dict.fromkeys(callers))[:MAX_CALLERS]:
             # An entry file's own body is evaluated anyway, with what invokes it.
-            if chain or not relevance.is_entry(sources.data(path)):
+            if chain or not sources.is_entry(path):
                 self._evaluate(path, chain, depth)
 
 

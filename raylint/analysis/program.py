@@ -23,9 +23,8 @@ from raylint.model.places import Place
 from raylint.model.programs import Program
 from raylint.model.versions import RayVersion
 from raylint.model.workloads import Sign, Workload
-from raylint.project import relevance
 
-ENTRY_STEPS = 30_000
+ENTRY_STEPS = 12_000
 STEPS_PER_CHARACTER = 1
 """A long file gets more, so that its last lines are reached."""
 SMALL_PROJECT = 300_000
@@ -61,6 +60,8 @@ class Evaluation:
         )
         steps = ENTRY_STEPS + STEPS_PER_CHARACTER * len(sources.data(path))
         self.m = self.session.m = Interpreter(sources, RayHost(self.session, self._may_read), steps)
+        driver = self.session.driver
+        driver.reserved, driver.available = self.m.logic.atom(), self.m.logic.atom()
         self.m.command_line = context.invocation.arguments if context.invocation else ()
         self._worker_reading = WORKER_READING
         sources.script_folder = os.path.dirname(path)
@@ -71,9 +72,10 @@ class Evaluation:
         self.sources.read_files.add(path)
         if len(data) <= SMALL_FILE or path in self.wanted or self.sources.size <= SMALL_PROJECT:
             return True
-        if relevance.is_entry(data):
-            return True
         process = self.session.process
+        # Only a known cluster makes another file's launches look different from here.
+        if process.role is not Role.WORKER and self.sources.is_entry(path):
+            return self.session.cluster() is not None
         if process.role is not Role.WORKER or len(data) > self._worker_reading:
             return False
         if process.launch is None or process.launch.request.gpus is None:

@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from tempfile import TemporaryDirectory
 
 from raylint.model.places import Place, Unreadable
+from raylint.project import relevance
 from raylint.project.cache import Store
 from raylint.project.stamps import digest
 from raylint.project.workspace import Workspace
@@ -55,9 +56,10 @@ class Sources:
         self.searched: set[str] = set()
         self.on_parse: Callable[[str | None], None] = _ignore
         self._trees: dict[str, syntax.Module | None] = {}
+        self._entries: dict[str, bool] = {}
+        self._subclasses: dict[str, list[tuple[str, str]]] = {}
         self._holders: dict[str, list[str]] = {}
         self._located: dict[tuple[str, int, str, str], str | None] = {}
-        self._names: dict[str, list[tuple[str, int]]] = {}
         self.script_folder = workspace.root
 
     def refuse(self, path: str, reason: str, offset: int = 0) -> None:
@@ -71,6 +73,17 @@ class Sources:
 
     def text(self, path: str) -> str:
         return self.workspace.document(path).text
+
+    def is_entry(self, path: str) -> bool:
+        if path not in self._entries:
+            data = self.data(path)
+            try:
+                self._entries[path] = relevance.speaks_of_ray(data) and relevance.is_entry(
+                    self.text(path)
+                )
+            except UnreadableFile:
+                self._entries[path] = True
+        return self._entries[path]
 
     def read(self, path: str) -> tuple[syntax.Module, str] | None:
         if path.endswith("__init__.py") and not self.workspace.find(path):
@@ -182,12 +195,19 @@ class Sources:
 
     def uses(self, path: str, name: str) -> list[int]:
         """Where a file's code reads a name or an attribute, apart from comments and strings."""
-        if path not in self._names:
-            read = self.read(path)
-            nodes = syntax.walk(read[0]) if read else ()
-            named = (node for node in nodes if isinstance(node, syntax.Name | syntax.Attribute))
-            self._names[path] = [(node.name, node.end - len(node.name)) for node in named]
-        return sorted(offset for used, offset in self._names[path] if used == name)
+        read = self.read(path)
+        if read is None:
+            return []
+        tree, text = read
+        matches = re.finditer(rf"{re.escape(name)}\b(?<!\w{re.escape(name)})", text)
+        nodes = (syntax.enclosing(tree, match.start())[-1:] for match in matches)
+        named = (
+            node
+            for found in nodes
+            for node in found
+            if isinstance(node, syntax.Name | syntax.Attribute)
+        )
+        return sorted({node.end - len(name) for node in named if node.name == name})
 
     def importers(self, name: str, path: str) -> list[str]:
         """Other files that may use a name of this one: they also name its module or package."""
@@ -207,13 +227,24 @@ class Sources:
         return bool(reads or self.importers(name, place.file))
 
     def may_be_overridden(self, class_name: str, member: str) -> bool:
-        """Whether some class derives from this one, and something else defines the member."""
-        derives = re.compile(rf"class \w+\([^)]*\b{re.escape(class_name)}\b".encode())
-        heirs = [p for p in self.python_holding(class_name) if derives.search(self.contents[p])]
-        if not heirs:
-            return False
-        self.read_files.update(heirs)
-        defines = re.compile(rf"(?:def |self\.|^\s+){re.escape(member)}\s*[(:=]".encode(), re.M)
-        holders = self.python_holding(member)
+        """Whether a class that derives from this one, however far down, may define the member."""
+        defines = f"def {member}(", f".{member} =", f" {member} =", f" {member}:"
+        return any(sign in body for body in self._heirs(class_name, 3) for sign in defines)
+
+    def _heirs(self, class_name: str, depth: int) -> list[str]:
+        """The text of each class that derives from one of this name."""
+        holders = self.python_holding(class_name)
         self.read_files.update(holders)
-        return sum(len(defines.findall(self.contents[path])) for path in holders) > 1
+        if class_name not in self._subclasses:
+            pattern = re.compile(
+                rf"class (\w+)\([^)]*\b{re.escape(class_name)}\b.*?(?=\n[^\s#)]|\Z)", re.S
+            )
+            texts = (self.contents[path].decode("utf-8", "replace") for path in holders)
+            self._subclasses[class_name] = [
+                (m[1], m[0]) for text in texts for m in pattern.finditer(text)
+            ]
+        found = self._subclasses[class_name]
+        further = (
+            [body for name, _ in found for body in self._heirs(name, depth - 1)] if depth else []
+        )
+        return [body for _, body in found] + further

@@ -22,7 +22,7 @@ from raylint.evaluation.values import (
 )
 from raylint.model.data import Unknown
 from raylint.model.places import Place
-from raylint.model.workloads import GPU_SIGNS, Evidence, Sign
+from raylint.model.workloads import Evidence, Sign
 from raylint.readers import syntax
 
 ON_GPU = "on the GPU"
@@ -30,6 +30,7 @@ ON_GPU = "on the GPU"
 
 _GPU_FLAG = re.compile(r"(use|with|enable|on)_?(gpu|cuda)|gpu|cuda", re.I)
 _FALLBACKS = {"Exception", "BaseException", "RuntimeError", "AssertionError", "ImportError"}
+_EXCUSABLE = (Sign.TAKES_ALL_MEMORY, Sign.DEVICE_INDEX, Sign.ID_AS_INDEX, Sign.IDS_READ)
 _PLAIN_BASES = ("torch.nn.Module", "ray.tune.Trainable", "gym", "builtins.", "typing.")
 
 
@@ -50,8 +51,11 @@ def lose_sight(s: Session, where: Unknown) -> None:
         s.process.opaque = where
 
 
-def may_use_gpu(process: Process) -> bool:
-    return any(found.sign in GPU_SIGNS for found in process.evidence)
+def is_open(process: Process) -> bool:
+    """Whether code that only may run could still excuse something that was found."""
+    signs = {found.sign for found in process.evidence}
+    looks_idle = not process.opaque and bool(process.launch and process.launch.request.gpus)
+    return looks_idle or not signs.isdisjoint(_EXCUSABLE)
 
 
 def happens(s: Session, given: Condition) -> tuple[str, ...] | None:

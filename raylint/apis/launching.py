@@ -131,7 +131,8 @@ def repeats(s: Session, count: int | None = 1) -> int | None:
 def start(s: Session, made: Draft, given: Iterable[Value] = ()) -> Process | None:
     """A new worker process for a launch, unless enough of them were looked at."""
     launch, logic = made.launch, s.m.logic
-    if s.muted or len(made.processes) >= MAX_PROCESSES or s.nesting >= MAX_NESTING:
+    is_idle = launch.request.gpus is None and launch.placement is not Placement.GROUP_EACH
+    if s.muted or is_idle or len(made.processes) >= MAX_PROCESSES or s.nesting >= MAX_NESTING:
         if not made.processes:
             made.change(workload=replace(launch.workload, opaque=Unknown(launch.workload.name)))
         return None
@@ -240,8 +241,7 @@ class Worker:
             if name in methods and name not in self.called:
                 self.call(name)
         for name in methods:
-            settled = self.process and self.process.opaque and evidence.may_use_gpu(self.process)
-            if name not in self.called and not settled:
+            if name not in self.called and self.process and evidence.is_open(self.process):
                 self.call(name, certain=False)
 
 

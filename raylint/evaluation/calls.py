@@ -127,6 +127,7 @@ def _run(m: Machine, function: Function, arguments: Arguments) -> Value:
     try:
         m.run(function.node.body)
         result = _finish(m, frame, arguments)
+        m.guard = saved[0] if m.logic.is_tangled(m.guard) else m.guard
         if m.guard != NEVER:
             m.host.leaving(function, result)
     except OutOfSteps:

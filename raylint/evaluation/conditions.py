@@ -8,6 +8,7 @@ Condition = int
 
 NEVER: Condition = 0
 ALWAYS: Condition = 1
+_TANGLED = 40
 
 
 def negate(condition: Condition) -> Condition:
@@ -29,6 +30,7 @@ class Logic:
         self._spend = spend
         self._atoms: list[Atom] = []
         self._nodes: list[tuple[int, Condition, Condition]] = [(-1, NEVER, NEVER)]
+        self._weights = [0]
         self._indices: dict[tuple[int, Condition, Condition], int] = {}
         self._conjunctions: dict[tuple[Condition, Condition], Condition] = {}
 
@@ -37,6 +39,21 @@ class Logic:
         condition = self._node(len(self._atoms), NEVER, ALWAYS)
         self._atoms.append(Atom(condition, flag, sources))
         return condition
+
+    @property
+    def size(self) -> int:
+        return len(self._atoms)
+
+    def is_tangled(self, condition: Condition) -> bool:
+        """Whether a condition has grown so large that reasoning with it costs more than it tells."""
+        return self._weights[condition >> 1] > _TANGLED
+
+    def is_fresh(self, condition: Condition, first: int) -> bool:
+        """Whether an open condition rests only on plain facts made since the size was `first`."""
+        if condition <= ALWAYS or self._nodes[condition >> 1][0] < first:
+            return False
+        oldest = self._atoms[first].condition
+        return all(atom.condition >= oldest and not atom.flag for atom in self.atoms(condition))
 
     def _node(self, atom: int, low: Condition, high: Condition) -> Condition:
         if low == high:
@@ -47,6 +64,7 @@ class Logic:
         if index is None:
             index = self._indices[key] = len(self._nodes)
             self._nodes.append(key)
+            self._weights.append(1 + self._weights[low >> 1] + self._weights[high >> 1])
         return index * 2 + flipped
 
     def both(self, a: Condition, b: Condition) -> Condition:

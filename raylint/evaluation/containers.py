@@ -322,7 +322,7 @@ def reach(m: Machine, *roots: Value, limit: int = 400) -> Iterator[Item]:
     pending, seen = [Item(root) for root in reversed(roots)], set[int]()
     while pending and len(seen) < limit:
         item = pending.pop()
-        if id(item.value) in seen or not m.possible(item.when):
+        if id(item.value) in seen or not m.possible(item.when) or m.logic.is_tangled(item.when):
             continue
         seen.add(id(item.value))
         yield item
@@ -335,9 +335,14 @@ def escape(m: Machine, value: Value, to: Symbol | None) -> None:
     """Code that cannot be followed holds the value. With `to`, that code may also change it."""
     if isinstance(value, Constant) or (isinstance(value, Symbol) and not value.attributes):
         return
-    for item in reach(m, value, limit=100):
-        if isinstance(item.value, Native):
-            item.value.escape(m)
+    pending, seen = [value], set[int]()
+    while pending and len(seen) < MAX_ITEMS:
+        held = pending.pop()
+        if id(held) not in seen and not isinstance(held, Constant):
+            seen.add(id(held))
+            if isinstance(held, Native):
+                held.escape(m)
+            pending += (item.value for item in members(m, held))
     for _, option in value.options if isinstance(value, Choice) else [(ALWAYS, value)]:
         if to and isinstance(option, Mapping):
             open_up(m, option, to)

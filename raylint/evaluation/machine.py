@@ -34,7 +34,7 @@ from raylint.model.places import Place
 from raylint.readers import syntax
 
 MAX_OPTIONS = 8
-STEPS_PER_LOGIC_STEP = 0.25
+STEPS_PER_LOGIC_STEP = 0.5
 ANY_EXCEPTION = "*"
 
 Change = tuple[dict[Any, Any], Any, Any]
@@ -170,6 +170,8 @@ class Machine(ABC):
         flat = list(merged.values())
         if len(flat) <= 1:
             return flat[0][1] if flat else Symbol()
+        if any(self.logic.is_tangled(when) for when, _ in flat[1:]):
+            return self._untangled(flat)
         if len(flat) > MAX_OPTIONS:
             rest = flat[MAX_OPTIONS - 1 :]
             others = NEVER
@@ -178,6 +180,19 @@ class Machine(ABC):
             unknown = Symbol(rest[0][1].place, sources_of(*(value for _, value in rest)))
             flat[MAX_OPTIONS - 1 :] = [(others, unknown)]
         return Choice(flat)
+
+    def _untangled(self, options: list[tuple[Condition, Value]]) -> Value:
+        """Keeps the first alternative, which is the newest, and makes the others one unknown."""
+        (when, first), others = options[0], [value for _, value in options[1:]]
+        unknown = Symbol(first.place or others[0].place, sources_of(first, *others))
+        if self.logic.is_tangled(when):
+            return unknown
+        return Choice([(when, first), (negate(when), unknown)])
+
+    def rejoin(self, outer: Condition, after: Condition) -> None:
+        """Goes on along the paths that survived, or along some unknown part of those that came."""
+        is_tangled = after != outer and self.logic.is_tangled(after)
+        self.guard = self.logic.both(outer, self.logic.atom()) if is_tangled else after
 
     def branch(self, cases: Iterable[tuple[Condition, Callable[[], Value | None]]]) -> Value:
         """Runs each case under its condition, and joins the paths and results that survive."""
@@ -190,7 +205,7 @@ class Machine(ABC):
                     after = self.logic.either(after, self.guard)
                     if result is not None:
                         results.append((condition, result))
-        self.guard = after
+        self.rejoin(outer, after)
         return results[0][1] if len(results) == 1 else self.choose(results)
 
     def each(self, value: Value, apply: Callable[[Value], Value | None]) -> Value:

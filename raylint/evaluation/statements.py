@@ -1,6 +1,7 @@
 """Running statements."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from raylint.evaluation import containers, definitions, expressions, names, objects, operators
@@ -92,7 +93,10 @@ def _return(m: Machine, node: syntax.Return) -> None:
 
 
 def _assert(m: Machine, node: syntax.Assert) -> None:
+    first = m.logic.size
     test = operators.truth(m, m.evaluate(node.test))
+    if m.logic.is_fresh(test, first):
+        return None
     # An assertion that seems always to fail more likely shows a gap in the analysis.
     if not m.possible(test):
         return m.host.failed(m.place(node))
@@ -110,8 +114,20 @@ def _jump(m: Machine, node: syntax.Jump) -> None:
 
 
 def _if(m: Machine, node: syntax.If) -> None:
+    first = m.logic.size
     test = operators.truth(m, m.evaluate(node.test))
-    m.branch([(test, lambda: m.run(node.body)), (negate(test), lambda: m.run(node.otherwise))])
+    # That an unknown passed a check says nothing of other values, so the path need not carry it.
+    if _only_raises(node.body) and m.logic.is_fresh(test, first):
+        m.run(node.otherwise)
+    elif _only_raises(node.otherwise) and m.logic.is_fresh(test, first):
+        m.run(node.body)
+    else:
+        cases = [(test, node.body), (negate(test), node.otherwise)]
+        m.branch((when, partial(m.run, block)) for when, block in cases)
+
+
+def _only_raises(block: list[syntax.Node]) -> bool:
+    return 0 < len(block) < 4 and isinstance(block[-1], syntax.Raise) and not _jumps(block)
 
 
 def _loop(m: Machine, node: syntax.Loop) -> None:
@@ -199,12 +215,12 @@ def _exception_names(node: syntax.Node | None) -> list[str]:
 def _try(m: Machine, node: syntax.Try) -> None:
     frame, entry, catching = m.frames[-1], m.guard, m.catching
     returned = len(frame.returns)
-    for handler in node.handlers:
-        if not handler.body or not isinstance(handler.body[-1], syntax.Raise):
-            m.catching += tuple(_exception_names(handler.exception))
+    handlers = [handler for handler in node.handlers if not _only_raises(handler.body)]
+    for handler in handlers:
+        m.catching += tuple(_exception_names(handler.exception))
     m.run(node.body)
     m.catching = catching
-    raised = [m.logic.atom() for _ in node.handlers]
+    raised = [m.logic.atom() for _ in handlers]
     calm = ALWAYS
     for atom in raised:
         calm = m.logic.both(calm, negate(atom))
@@ -212,7 +228,7 @@ def _try(m: Machine, node: syntax.Try) -> None:
     m.guard = m.logic.both(m.guard, calm)
     m.run(node.otherwise)
     after, remaining = m.guard, entry
-    for handler, atom in zip(node.handlers, raised, strict=True):
+    for handler, atom in zip(handlers, raised, strict=True):
         m.guard = start = m.logic.both(remaining, atom)
         remaining = m.logic.both(remaining, negate(atom))
         if handler.target:

@@ -48,7 +48,7 @@ ALGORITHMS = {
     "IMPALA": AlgorithmDefaults(env_runners=2, learners=1, old_stack_gpus=1),
     "DQN": AlgorithmDefaults(new_stack_from=38),
     "SAC": AlgorithmDefaults(new_stack_from=38),
-    "BC": AlgorithmDefaults(),
+    "BC": AlgorithmDefaults(new_stack_from=9),
     "CQL": AlgorithmDefaults(),
     "IQL": AlgorithmDefaults(),
     "MARWIL": AlgorithmDefaults(),

@@ -45,7 +45,7 @@ _ACCEPTED = {
     "actor": _ACTOR_CALL,
     "task or actor": f"{_TASK_CALL} {_ACTOR_CALL} max_calls",
     "method.options": "name num_returns concurrency_group max_task_retries retry_exceptions",
-    "placement_group": "bundles strategy name lifetime bundle_label_selector+47",
+    "placement_group": "bundles strategy name lifetime bundle_label_selector+47 topology_strategy+47",
     "ScalingConfig v1": _SCALING,
     "ScalingConfig v2": f"""{_SCALING} use_tpu+49 topology+49 label_selector+53
         elastic_resize_monitor_interval_s+55""",

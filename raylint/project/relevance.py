@@ -1,48 +1,85 @@
-"""The byte tests that decide, before any parsing, which files may matter."""
+"""The tests on a file's text that decide, before any parsing, whether it may matter.
+
+They use plain substring searches, which are many times as fast as one pattern with alternatives.
+"""
 
 import re
 
-CALL_SITE = re.compile(
-    r"""\bray\.(?:init|get_gpu_ids|remote|method)\b | \bremote(?:\(|\s*$)
-    | \.(?:options|bind|map_batches|map_groups|submit_job|add_node|env_runners|learners)\(
-    | \b(?:get_gpu_ids|get_accelerator_ids|placement_group|with_resources|run_experiments)\(
-    | \b(?:Tuner|Tuner\.restore|tune\.run|ScalingConfig|PlacementGroupFactory|RuntimeEnv)\(
-    | \b(?:Torch|Tensorflow|XGBoost|LightGBM|DataParallel|Horovod|Jax)Trainer\(
-    | \b(?:Ray(?:Sharded)?|HorovodRay)(?:Strategy|Plugin)\( | \bserve\.(?:deployment|run)\b
-    | \b(?:PPO|APPO|IMPALA|Impala|DQN|SAC|BC|CQL|IQL|MARWIL|DreamerV3|vLLMEngineProcessor|LLM)Config\(
-    | \b(?:LLM|Pool|PPO|APPO|IMPALA|DQN|SAC)\( | \bfrom_engine_args\( | accelerator_type:
-    | \.(?:map|flat_map|filter)\((?=[^\n]*\n?(?:[^\n]*\n){0,8}?[^\n]*(?:num_[cg]pu|concurrency|compute=|remote_args))""",
-    re.VERBOSE | re.MULTILINE,
-)
-"""Where Python code may hand Ray a request."""
+_ALGORITHMS = ("PPO", "IMPALA", "Impala", "DQN", "SAC", "BC", "CQL", "IQL", "MARWIL", "DreamerV3")
+_TRAINERS = ("Torch", "Tensorflow", "XGBoost", "LightGBM", "DataParallel", "Horovod", "Jax")
 
-_RAY = re.compile(rb"ray\b(?<![A-Za-z0-9_]ray)|ray_lightning")
-_ALIASED = re.compile(
-    rb"import ray[\w.]* as |from ray[\w.]* import [^\n]*\b(?:as|init|run|deployment|remote|\*|\()"
+# Words that only Ray uses, so that a fragment with no imports is recognised.
+_TELLING = (
+    *(".remote(", "Tuner(", "Tuner.restore(", "tune.run(", "with_resources(", "ScalingConfig("),
+    *("serve.deployment", ".map_batches(", "placement_group(", "PlacementGroupFactory("),
+    *("RayStrategy(", "PPOConfig(", "LLMConfig(", "num_gpus=", "ray_actor_options"),
 )
-_WITHOUT_THE_WORD = re.compile(
-    rb"\.remote\(|Tuner[.(]|tune\.(?:run|with_resources|PlacementGroupFactory)\(|ScalingConfig\("
-    rb"|serve\.deployment|\.map_batches\(|placement_group\(|with_resources\(|RayStrategy\("
-    rb"|PlacementGroupFactory\(|(?:PPO|IMPALA|DQN|SAC|LLM)Config\(|\.options\([^)]*(?:num_|ray_)"
+_CALLS = (
+    *("ray.init(", "ray.remote", "ray.method", "@remote", "get_gpu_ids(", "get_accelerator_ids("),
+    *(".options(", ".map_batches(", ".map_groups(", ".submit_job(", "RuntimeEnv("),
+    *("placement_group(", "with_resources(", "run_experiments(", "Tuner(", "Tuner.restore("),
+    *("tune.run(", "ScalingConfig(", "PlacementGroupFactory(", "serve.deployment", "serve.run("),
+    *("RayStrategy(", "RayShardedStrategy(", "RayPlugin(", "LLMConfig(", "ProcessorConfig("),
+    *("from_engine_args(", "accelerator_type:"),
+    *(f"{name}Trainer(" for name in _TRAINERS),
+    *(f"{name}{suffix}(" for name in _ALGORITHMS for suffix in ("Config", "")),
 )
-_PYTHON = (".py", ".ipynb")
+# Calls that are Ray's only in a file that also holds one of some other words.
+_CALLS_BESIDE = {
+    ".bind(": ("serve", "ray.dag"),
+    "Pool(": ("ray.util.multiprocessing", "ray.util import multiprocessing"),
+    "LLM(": ("vllm", "distributed_executor_backend"),
+    ".add_node(": ("cluster_utils", "resources="),
+    **dict.fromkeys((".map(", ".flat_map(", ".filter("), ("ray.data", "concurrency=", "num_gpus=")),
+}
+_RAY = re.compile(rb"ray(?:\b|_lightning)(?<![A-Za-z0-9_]ray)")
+_TELLING_BYTES = tuple(word.encode() for word in _TELLING)
+_RECEIVER = re.compile(r"(?:(\w+|[])])\.)?\w*\Z")
+_RENAMED = re.compile(
+    r"import ray[\w.]* as |from ray[\w.]* import (?:\([^)]*|[^\n]*)\b(?:as|init|run|deployment|remote)\b"
+)
 
 
 def speaks_of_ray(data: bytes) -> bool:
     """Whether Python code names Ray, or is a fragment or a launcher that uses its words."""
-    return bool(_RAY.search(data) or _WITHOUT_THE_WORD.search(data))
+    return bool(_RAY.search(data)) or any(word in data for word in _TELLING_BYTES)
 
 
-def is_entry(data: bytes) -> bool:
-    """Whether a Python file may hold a call site."""
-    if not speaks_of_ray(data):
-        return False
-    text = data.decode("utf-8", "replace").replace("\\n", "\n")
-    return bool(CALL_SITE.search(text) or _ALIASED.search(data))
+def _occurrences(text: str, word: str) -> list[int]:
+    found, start = [], text.find(word)
+    while start >= 0:
+        found.append(start)
+        start = text.find(word, start + 1)
+    return found
+
+
+def _may_launch(text: str, at: int) -> bool:
+    """`f.remote(`, `self.f.remote(` and `module.f.remote(` may; `actor.method.remote(` does not."""
+    receiver = _RECEIVER.search(text, max(0, at - 80), at)
+    owner = receiver[1] if receiver else None
+    if owner is None or owner in ("self", "cls"):
+        return True
+    return owner.isidentifier() and bool(re.search(rf"import (?:\([^)]*|[^\n]*)\b{owner}\b", text))
+
+
+def call_sites(text: str) -> list[int]:
+    """Where Python code may hand Ray a request: the offset of each callee's last character."""
+    words = [word for word, signs in _CALLS_BESIDE.items() if any(sign in text for sign in signs)]
+    found = {at + len(w.rstrip("(")) - 1 for w in (*_CALLS, *words) for at in _occurrences(text, w)}
+    launches = (at for at in _occurrences(text, ".remote(") if _may_launch(text, at))
+    return sorted(found.union(at + len("remote") for at in launches))
+
+
+def renames_ray(text: str) -> bool:
+    """Whether an import gives Ray's calls names that `call_sites` does not know."""
+    return _RENAMED.search(text) is not None
+
+
+def is_entry(text: str) -> bool:
+    """Whether Python code that speaks of Ray may hold a call site."""
+    return bool(call_sites(text) or renames_ray(text))
 
 
 def may_matter(path: str, data: bytes) -> bool:
     """False only for a file that is neither an entry point nor about a cluster."""
-    if path.endswith(_PYTHON):
-        return speaks_of_ray(data) or b"RAY_" in data
-    return True
+    return not path.endswith((".py", ".ipynb")) or speaks_of_ray(data)
