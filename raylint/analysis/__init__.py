@@ -30,7 +30,8 @@ def _units(sources: Sources, files: ClusterFiles, cluster: Cluster | None) -> li
     entries = [path for path in sources.python if sources.is_entry(path)]
     found: list[Unit] = []
     for invocation in files.invocations:
-        matters = invocation.submitted or invocation.application or invocation.script in entries
+        adds = invocation.submitted or invocation.application or invocation.allocation
+        matters = adds or (invocation.script and invocation.cluster) or invocation.script in entries
         twins = sum(unit.path == invocation.script for unit in found)
         if matters and twins < MAX_INVOCATIONS:
             found.append(_invoked(invocation, cluster))

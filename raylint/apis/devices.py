@@ -100,6 +100,10 @@ def use(s: Session, target: Target, place: Place, written: Place | None, framewo
     if isinstance(index, Symbol) and isinstance(index.meaning, GpuId) and defaults is not None:
         editable = origin.place if isinstance(origin, Symbol) and origin.pieces else written
         detail = "name" if isinstance(origin, Symbol) and origin.pieces else "number"
+        # Other code reads the variable too, so it is the variable that must change.
+        for stored in s.m.environment.values():
+            if isinstance(stored, Symbol) and stored.meaning is index.meaning and stored.place:
+                editable, detail = stored.place, "text"
         evidence.add(s, Sign.ID_AS_INDEX, place, detail, origin=editable, defaults=defaults)
     elif (number := whole_number(index)) is not None and defaults is not None:
         literal = origin.place if isinstance(origin, Constant) and origin.literal else None

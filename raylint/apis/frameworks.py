@@ -232,6 +232,8 @@ def _observe(s: Session, callee: Symbol, arguments: Arguments, framework: str) -
         _collective(s, arguments, by_torch=name.startswith("torch"))
     if matches(known.GPU_IF_RESERVED, name):
         evidence.uses_gpu(s, Sign.GPU_IF_RESERVED, place, "Ray Train")
+    if name in ("time.sleep", "asyncio.sleep"):
+        evidence.add(s, Sign.SLEEPS, place)
     if matches(known.HEAVY_ON_CPU, name):
         evidence.add(s, Sign.HEAVY_CPU, place)
     if matches(known.COMPUTES_ON_CPU, name):

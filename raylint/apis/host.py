@@ -54,6 +54,8 @@ def _handler(path: str) -> Handler | None:
     if library == "ray" and len(parts) > 2:
         if "()" not in parts[1] and parts[1] not in _PACKAGES and parts[1] not in _CORE_MODULES:
             return None
+        if "_internal" in parts or "schema" in parts:
+            return None
         library = _PACKAGES.get(parts[1], "ray")
     elif library not in ("ray", "vllm", "ray_lightning"):
         return _CALLS.get(path)

@@ -80,7 +80,9 @@ def unknown(m: Machine, value: Value, written: Place | None = None) -> Unknown:
     options = [option for _, option in m.options(value)]
     culprit = next((option for option in options if isinstance(option, Symbol)), value)
     place = culprit.place if culprit.place and culprit.place.end else written
-    text = " ".join(m.source(place).split()) or getattr(culprit, "name", "") or "?"
+    text = " ".join(m.source(place).split())
+    if not text or text.startswith(("from ", "import ")) or text.isdecimal():
+        text = " ".join(m.source(written).split()) or getattr(culprit, "name", "") or text or "?"
     if len(text) > _LONGEST_EXPRESSION:
         text = f"{text[: _LONGEST_EXPRESSION - 3]}..."
     return Unknown(text, place, sources_of(value))

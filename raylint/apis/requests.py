@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from raylint.apis.session import DriverCheck, Session
-from raylint.evaluation.environment import WholeEnvironment
+from raylint.evaluation.host import WholeEnvironment
 from raylint.fixing import rewrite
 from raylint.knowledge import defaults
 from raylint.knowledge.options import lifetimes, resource_meant

@@ -7,15 +7,20 @@ from raylint.apis import launching, lifetimes, records, requests
 from raylint.apis.process import Draft, Holder
 from raylint.apis.records import Record
 from raylint.apis.session import Handler, Session
+from raylint.evaluation import containers, operators
 from raylint.evaluation.values import (
     MISSING,
     Arguments,
     Cell,
+    Constant,
     Function,
+    Item,
+    Mapping,
     Symbol,
     Value,
     is_none,
     text_of,
+    whole_number,
 )
 from raylint.fixing import rewrite
 from raylint.knowledge import defaults
@@ -238,11 +243,31 @@ def strategy(s: Session, arguments: Arguments) -> Value:
     return Symbol(arguments.place, name="ray_lightning.RayStrategy()")
 
 
+def tune_resources(s: Session, arguments: Arguments) -> Value:
+    """`get_tune_resources`: a bundle for the trial, and one for each worker."""
+    m, place = s.m, arguments.place
+
+    def bundle(**amounts: Value) -> Item:
+        result = m.new(Mapping(place))
+        result.cells.update({name: Cell(value) for name, value in amounts.items()})
+        return Item(result)
+
+    def given(index: int, name: str, default: int) -> Value:
+        return containers.or_else(m, arguments.get(index, name), Constant(default))
+
+    gpus = m.boolean(operators.truth(m, given(2, "use_gpu", 0)))
+    worker = bundle(CPU=given(1, "num_cpus_per_worker", 1), GPU=gpus)
+    workers = worker._replace(times=whole_number(m.narrow(given(0, "num_workers", 1))))
+    bundles = containers.sequence(m, "list", [bundle(CPU=Constant(1)), workers], place)
+    return Record(m, "PlacementGroupFactory", Arguments.of(place, bundles), ["bundles"])
+
+
 def _trainer(flavour: str, s: Session, arguments: Arguments) -> Value:
     return Trainer(s, flavour, arguments)
 
 
 CALLS: dict[str, Handler] = {
+    "ray_lightning.get_tune_resources": tune_resources,
     "train.ScalingConfig": scaling_config,
     "train.TorchConfig": lambda s, arguments: Record(s.m, "TorchConfig", arguments, ["backend"]),
     **{f"train.{flavour}Trainer": partial(_trainer, flavour) for flavour in _TRAINERS},

@@ -66,7 +66,8 @@ def engine(s: Session, settings: Mapping, place: Place) -> Value:
         share = None if s.project.mentions(_SHARE) else 1
         group = holder.group if holder else None
         if s.world.certain and holder and holder.placement is not Placement.UNKNOWN:
-            s.record(Engine(place, ranks, holder.request, group, share, subject=holder.place))
+            sizes = tuple(f.written for f in options.fields if f.name in _SIZES and f.written)
+            s.record(Engine(place, ranks, holder.request, group, share, False, holder.place, sizes))
         if group is None and (holder is None or holder.placement is Placement.FREE):
             _launch_ranks(s, place, _rank_bundle(options, 1, {}), ranks)
 

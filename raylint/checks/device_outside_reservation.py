@@ -89,9 +89,8 @@ def _first_card(project: Project, use: Evidence) -> Fix | None:
     if use.sign is Sign.DEVICE_INDEX:
         content = re.sub(r"\d+", "0", written)
     else:
-        content = (
-            rewrite.quoted(project.text, use.origin, '"cuda:0"') if use.detail == "name" else "0"
-        )
+        first = {"name": '"cuda:0"', "text": '"0"'}.get(use.detail, "0")
+        content = rewrite.quoted(project.text, use.origin, first)
     # A constant at the top of a module may serve other code as well.
     is_local = text[rewrite.line_start(text, use.origin.start)] in " \t"
     return rewrite.fix_of(

@@ -57,6 +57,14 @@ def _judge(launch: Launch, place: Place, match: re.Match[str]) -> Iterator[Findi
     others = {
         found.detail for found in launch.workload.signs(Sign.NEEDS_GPU, Sign.GPU_IF_PRESENT)
     } - {framework, "Keras", ""}
+    crashes = (
+        framework == "PyTorch"
+        and any(
+            found.detail == framework and not found.defaults
+            for found in launch.workload.signs(Sign.NEEDS_GPU)
+        )
+        and not launch.workload.signs(Sign.MAYBE_GPU)
+    )
     holds = (request_place(launch), f"{who(launch)} holds a GPU")
     if (
         framework in frameworks.GPU_BUILDS
@@ -65,7 +73,7 @@ def _judge(launch: Launch, place: Place, match: re.Match[str]) -> Iterator[Findi
         and (framework in used or launch.workload.opaque)
     ):
         yield Finding(
-            "warning" if framework in used else "note",
+            "error" if crashes else "warning" if framework in used else "note",
             f"{who(launch)} holds a GPU, and its environment installs a {framework} that cannot use one",
             Label(place, "a CPU-only build"),
             f"install `{frameworks.GPU_BUILDS[framework]}` instead",

@@ -27,6 +27,8 @@ _SHARING = (
     'or keep `num_gpus=0` and set `os.environ["CUDA_VISIBLE_DEVICES"] = "0,1"` in each before it uses CUDA'
 )
 _DEVICES = "CUDA_VISIBLE_DEVICES"
+_ON_DRIVER = ID_SIGNS
+_IN_WORKER = (Sign.IDS_INDEXED, Sign.IDS_REQUIRED, Sign.IDS_SHOWN, Sign.IDS_CHECKED, Sign.IDS_READ)
 _USES = {
     Sign.IDS_INDEXED: "fails, since it is empty",
     Sign.IDS_REQUIRED: "always raised",
@@ -45,18 +47,17 @@ def check(project: Project) -> Iterator[Finding]:
         for read in launch.workload.signs(Sign.IDS_READ)
     }
     for program in project.programs:
-        if program.driver and (use := _strongest(program.driver.signs(*ID_SIGNS))):
+        if program.driver and (use := _strongest(program.driver.signs(*ID_SIGNS), _ON_DRIVER)):
             yield _on_driver(use, (use.origin or use.place) in shared)
         for launch in program.all_launches():
             uses = launch.workload.signs(*ID_SIGNS)
             if program.keeps_devices or _sets_devices(launch):
                 uses = [use for use in uses if use.detail != _DEVICES]
-            if gpus_of(launch) == 0 and (use := _strongest(uses)):
+            if gpus_of(launch) == 0 and (use := _strongest(uses, _IN_WORKER)):
                 yield _in_worker(project, launch, use, (use.origin or use.place) in shared)
 
 
-def _strongest(uses: list[Evidence]) -> Evidence | None:
-    order = (Sign.IDS_INDEXED, Sign.IDS_REQUIRED, Sign.IDS_SHOWN, Sign.IDS_CHECKED, Sign.IDS_READ)
+def _strongest(uses: list[Evidence], order: tuple[Sign, ...]) -> Evidence | None:
     return min(uses, key=lambda use: order.index(use.sign), default=None)
 
 

@@ -14,7 +14,8 @@ from raylint.checks._wording import (
 )
 from raylint.checks.rule import rule
 from raylint.fixing import rewrite
-from raylint.model.findings import Finding, Fix, Label
+from raylint.model.data import Style
+from raylint.model.findings import Edit, Finding, Fix, Label
 from raylint.model.launches import Launch
 from raylint.model.programs import Project
 from raylint.model.requests import CPU, GPU
@@ -31,9 +32,12 @@ def check(project: Project) -> Iterator[Finding]:
             or workload.signs(*GPU_SIGNS, Sign.SEVERAL_GPUS, Sign.SETS_DEVICES)
         ):
             continue
+        if workload.signs(Sign.CUDA_ARGUMENT):
+            continue
         work = workload.first(Sign.COMPUTES)
         framework = workload.first(Sign.FRAMEWORK)
-        is_serious = work and not workload.signs(*ID_SIGNS)
+        # Demonstrations and measurements hold a GPU for its own sake.
+        is_serious = work and not workload.signs(*ID_SIGNS, Sign.SLEEPS)
         flags, at = launch.basis(GPU) or (), request_place(launch)
         advice = "drop the reservation, so that others can use the card"
         if framework and framework.detail:
@@ -57,6 +61,12 @@ def check(project: Project) -> Iterator[Finding]:
 def _release(project: Project, launch: Launch) -> Fix | None:
     field = launch.request.amounts[GPU].field
     # Without its GPU, a request must still ask for something.
-    if field and field.site and len(field.site.entries) > 1 and launch.request.amount(CPU):
+    if field is None or field.site is None or not launch.request.amount(CPU):
+        return None
+    call = field.site.place
+    if len(field.site.entries) > 1:
         return rewrite.fix_of("Reserve no GPU", rewrite.remove_entries(project.text, [field]))
-    return amount_fix(project, launch.request, GPU, "0") if launch.request.amount(CPU) else None
+    if project.text(call.file)[: call.start].endswith("@") and field.site.style is Style.CALL:
+        brackets = call._replace(start=call.start + project.source(call).index("("))
+        return rewrite.fix_of("Reserve no GPU", [Edit(brackets, "")])
+    return amount_fix(project, launch.request, GPU, "0")

@@ -17,6 +17,7 @@ def check(project: Project) -> Iterator[Finding]:
         use = launch.workload.first(Sign.NEEDS_GPU, Sign.GPU_IF_PRESENT)
         if launch.reuses_process and gpus_of(launch) and use:
             at = request_place(launch)
+            # A stated `max_calls=0` is a choice, made for speed, so only a missing one is added.
             edits = rewrite.fill_slot(project.text, launch.request.slots.get("max_calls"), "1")
             yield Finding(
                 "note",

@@ -10,6 +10,7 @@ from raylint.model.programs import Project
 from raylint.model.requests import MEMORY
 
 _LEAST_PLAUSIBLE = 2**20
+_LEAST_GIGABYTES = 0.1
 _MOST_GIGABYTES = 512
 
 
@@ -19,8 +20,12 @@ def check(project: Project) -> Iterator[Finding]:
         value, at = bundle.amount(MEMORY), bundle.place_of(MEMORY)
         if value and at and value < _LEAST_PLAUSIBLE:
             unit, power = ("GiB", 3) if value <= _MOST_GIGABYTES else ("MiB", 2)
+            # A token amount is a known way to make a request, or a bundle, not empty.
+            is_token = value < _LEAST_GIGABYTES or (
+                set(bundle.amounts) == {MEMORY} and value > _MOST_GIGABYTES
+            )
             yield Finding(
-                "warning",
+                "note" if is_token else "warning",
                 f"`memory` is in bytes, so this reserves {figure(value)} bytes and limits nothing",
                 Label(at),
                 f"for {figure(value)} {unit}, write `{figure(value)} * 1024**{power}`",

@@ -40,6 +40,12 @@ def check(project: Project) -> Iterator[Finding]:
             yield _finding(project, launch, request, bundles, flags)
 
 
+def _widened(project: Project, bundle: Bundle, resource: str, amount: str) -> rewrite.Edits:
+    if resource in bundle.amounts or CPU not in bundle.slots:
+        return rewrite.set_amount(project.text, bundle, resource, amount)
+    return rewrite.fill_slot(project.text, replace(bundle.slots[CPU], name=resource), amount)
+
+
 def _finding(
     project: Project, launch: Launch, request: Bundle, bundles: list[Bundle], flags: tuple[str, ...]
 ) -> Finding:
@@ -55,8 +61,8 @@ def _finding(
     twins = [bundle for bundle in bundles if bundle.known == closest.known]
     if launch.group and launch.placement is Placement.INSIDE:
         twins = [bundle for bundle, _ in launch.group.runs if bundle.known == closest.known]
-    edits = [rewrite.set_amount(project.text, bundle, resource, figure(needed)) for bundle in twins]
-    at = stated or closest.place or launch.place
+    edits = [_widened(project, bundle, resource, figure(needed)) for bundle in twins]
+    at = stated or launch.place
     default = "" if stated else " by default"
     return Finding(
         capped("error", flags),
@@ -64,9 +70,7 @@ def _finding(
             f"{who(launch)} needs {quantity(needed, resource)}{default}, and its bundle has {quantity(closest.amount(resource) or 0, resource)}",
             flags,
         ),
-        Label(
-            at, "more than the bundle holds" if stated else f"no room for the default {resource}"
-        ),
+        Label(at, "more than the bundle holds" if stated else f"needs the default {resource}"),
         f"add it to the bundle, or ask for less with {spelt(launch.request, resource, figure(closest.amount(resource) or 0))}",
         labels(at, (closest.place, "the bundle"), launched_here(launch)),
         rewrite.fix_of(f"Add {quantity(needed, resource)} to the bundle", *edits),

@@ -43,6 +43,6 @@ def check(project: Project) -> Iterator[Finding]:
                     offered(cluster, GPU, "declares the GPUs, which reserves none"),
                     (algorithm.place, "launched here"),
                 ),
-                algorithm.fix,
+                None if algorithm.runner_gpus else algorithm.fix,
                 (algorithm.place,),
             )

@@ -81,6 +81,13 @@ def _unknown(project: Project, call: ApiCall, field: Field) -> Iterator[Finding]
             if is_switch or "_per_" in name
             else rewrite.move_to_slot(project.text, field, slot)
         )
+        if edits is None and name != "memory" and slot.name in (*close, *_OPTION_RESOURCES):
+            is_free = call.options.field(slot.name) is None and "_per_" not in name
+            edits = (
+                rewrite.rename(project.text, field, slot.name)
+                if is_free and (close or not is_switch)
+                else None
+            )
         spelling = slot.spelling.replace("{}", "1" if is_switch or len(amount) > 20 else amount)
         where = " in the decorator" if name == "max_calls" else ""
         yield _finding(

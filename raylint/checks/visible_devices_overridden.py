@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from raylint.checks._wording import figure, labels, quantity
 from raylint.checks.rule import rule
 from raylint.knowledge import defaults
-from raylint.model.data import Scalar, Table, number, string
+from raylint.model.data import Data, Table, Unknown, number, string
 from raylint.model.facts import DeviceList, RuntimeEnv
 from raylint.model.findings import Finding, Label
 from raylint.model.launches import Launch
@@ -56,7 +56,7 @@ def _in_environment(
         if works:
             outcome = "Ray counts these cards as free"
         yield Finding(
-            "note" if works or not isinstance(field.value, Scalar) else "warning",
+            "note" if works or not _is_fixed_or_copied(field.value) else "warning",
             f"`{_DEVICES}` is set in a `runtime_env`, and {outcome}",
             Label(field.place),
             "remove it and reserve GPUs with `num_gpus`; to limit a node's cards, set it before Ray starts there",
@@ -70,6 +70,11 @@ def _in_environment(
             f"forward only the variables that are needed, or leave out `{_DEVICES}`",
             labels(environment.forwards_environment, (data.place, "into this `runtime_env`")),
         )
+
+
+def _is_fixed_or_copied(value: Data) -> bool:
+    """A list that is worked out may come from Ray's own assignment."""
+    return not isinstance(value, Unknown) or _DEVICES in value.text
 
 
 def _as_a_count(listed: DeviceList) -> Iterator[Finding]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from raylint.evaluation.conditions import ALWAYS, negate
+from raylint.evaluation.host import WholeEnvironment
 from raylint.evaluation.machine import Machine
 from raylint.evaluation.values import (
     MISSING,
@@ -156,8 +157,11 @@ def store(m: Machine, mapping: Mapping, key: Plain, cell: Cell) -> None:
 
 
 def open_up(m: Machine, mapping: Mapping, gap: Symbol) -> None:
-    if mapping.gap is None or not gap.sources <= mapping.gap.sources:
-        sources = gap.sources | (mapping.gap.sources if mapping.gap else frozenset())
+    sources = gap.sources
+    if sources and not m.logic.implies(mapping.born, m.guard):
+        sources = frozenset(mark for mark in sources if not isinstance(mark, WholeEnvironment))
+    if mapping.gap is None or not sources <= mapping.gap.sources:
+        sources |= mapping.gap.sources if mapping.gap else frozenset()
         m.put(vars(mapping), "gap", Symbol(gap.place, sources))
 
 
@@ -282,7 +286,9 @@ def _set_item(m: Machine, owner: Value, key: Value, cell: Cell) -> None:
         # A key such as f"node:{ip}" cannot be one of the plain keys that are there.
         if isinstance(key, Symbol) and key.pieces and (prefix := text_of(key.pieces[0])):
             store(m, owner, Pattern(f"{prefix}{{}}"), cell)
-            open_up(m, owner, gap)
+            # Only a key of the form `kind:name` cannot be mistaken for one that is looked up.
+            if not prefix.endswith(":"):
+                open_up(m, owner, gap)
         else:
             overlay(m, owner, gap)
     elif isinstance(owner, Symbol) and isinstance(key, Constant):

@@ -1,9 +1,8 @@
 """`os.environ`."""
 
-from typing import NamedTuple
-
 from raylint.evaluation import containers, methods, operators
 from raylint.evaluation.conditions import ALWAYS, negate
+from raylint.evaluation.host import WholeEnvironment
 from raylint.evaluation.machine import Machine
 from raylint.evaluation.values import (
     MISSING,
@@ -18,12 +17,6 @@ from raylint.evaluation.values import (
     text_of,
 )
 from raylint.model.places import Place
-
-
-class WholeEnvironment(NamedTuple):
-    """Marks the unknown rest of a dict that was copied from `os.environ`."""
-
-    place: Place
 
 
 class Environment(Native):

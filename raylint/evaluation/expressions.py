@@ -155,8 +155,6 @@ def _comprehension(m: Machine, node: syntax.Comprehension) -> Value:
             containers.extend(m, result, _spread(m, node.element))
         elif isinstance(result, Mapping) and node.key:
             key = m.evaluate(node.key)
-            if isinstance(key, Symbol) and node.clauses[0].tests:
-                key = Symbol(key.place)  # Filtered keys are no longer all of their source's.
             containers.set_item(m, result, key, Cell(m.evaluate(node.element), key.place))
         elif isinstance(result, Mapping):
             containers.update(m, result, m.evaluate(node.element), place)

@@ -20,6 +20,12 @@ class Parameter(NamedTuple):
     place: Place
 
 
+class WholeEnvironment(NamedTuple):
+    """Marks the unknown rest of a dict that was copied from `os.environ`."""
+
+    place: Place
+
+
 class Files(Protocol):
     def locate(self, module: str, level: int, importer: str) -> str | None:
         """The file that an import names, or the folder of a namespace package."""

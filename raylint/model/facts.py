@@ -184,6 +184,8 @@ class Engine:
     refused: bool = False
     """The holder's GPUs join a rank's bundle, which vLLM then refuses."""
     subject: Place | None = None
+    sizes: tuple[Place, ...] = ()
+    """The expressions that multiply to `ranks`."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -83,7 +83,7 @@ class Bundle:
     def unknown(self) -> str | None:
         """The expression that leaves part of this unknown, if any does."""
         for name, amount in self.amounts.items():
-            if amount.value is None:
+            if amount.value is None and not name.startswith("node:"):
                 return amount.expression or (self.gap.text if self.gap else name)
         return self.gap.text if self.gap else None
 

@@ -37,6 +37,7 @@ class Sign(Enum):
     COMPUTES = auto()
     """Work that is known to run on the CPU."""
     HEAVY_CPU = auto()
+    SLEEPS = auto()
     READS_DATASET = auto()
     FRAMEWORK = auto()
     UNFOLLOWED = auto()

@@ -1,0 +1,95 @@
+"""Lints real packages, and compares every error and warning with the model-labelled list.
+
+    python benchmarks/precision.py [--notes] [--unknown] [PACKAGE...]
+
+Exits 1 when a finding is not on the list, or one on the list is no longer reported.
+"""
+
+import argparse
+import csv
+import json
+import re
+import subprocess
+import sys
+from collections import Counter
+from pathlib import Path
+
+import packages
+
+LABELS = Path(__file__).with_name("precision_labels.tsv")
+NEWEST_RAY = "2.61"
+_PIN = re.compile(r"^Requires-Dist: ray(?:\[.*\])? ?\(?==(2\.\d+)", re.MULTILINE)
+_UNKNOWN = re.compile(r"^(\S+?):\d+:\d+: unknown (request|workload) .*$", re.MULTILINE)
+_CHECKED = re.compile(r"Checked (\d+) launch")
+
+
+def ray_version(folder: Path) -> str:
+    """The package's own pin, else the newest. Without a version, some findings are only notes."""
+    metadata = next(folder.glob("*.dist-info/METADATA")).read_text(encoding="utf-8")
+    pin = _PIN.search(metadata)
+    return pin[1] if pin else NEWEST_RAY
+
+
+def lint(folder: Path) -> tuple[list[dict], str]:
+    command = [sys.executable, "-m", "raylint", "check", ".", "--isolated", "--no-cache", "--notes"]
+    command += ["--verbose", "--ray-version", ray_version(folder), "--output-format", "json"]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    if done.returncode not in (0, 1):
+        sys.exit(f"raylint failed on {folder.name}:\n{done.stderr}")
+    return json.loads(done.stdout), done.stderr
+
+
+def key_of(package: str, finding: dict) -> tuple[str, str, str]:
+    return package, finding["code"], f"{finding['filename']}:{finding['location']['row']}"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("names", nargs="*", metavar="PACKAGE")
+    parser.add_argument("--notes", action="store_true", help="print the notes too")
+    parser.add_argument("--unknown", action="store_true", help="print what stayed unknown")
+    arguments = parser.parse_args()
+    with LABELS.open(encoding="utf-8") as file:
+        rows = list(csv.DictReader((line for line in file if line[0] != "#"), delimiter="\t"))
+    labelled = {(row["package"], row["code"], row["place"]) for row in rows}
+    table, problems, totals = [], [], Counter()
+    for requirement in packages.corpus():
+        package = requirement.partition("==")[0]
+        if arguments.names and package not in arguments.names:
+            continue
+        findings, summary = lint(packages.install(requirement))
+        serious = {key_of(package, f): f for f in findings if f["severity"] != "note"}
+        for key in sorted(serious.keys() - labelled):
+            problems.append(f"not on the list: {' '.join(key)}: {serious[key]['message']}")
+        gone = {key for key in labelled if key[0] == package} - serious.keys()
+        problems += [f"no longer reported: {' '.join(key)}" for key in sorted(gone)]
+        notes = [finding for finding in findings if finding["severity"] == "note"]
+        for note in notes if arguments.notes else ():
+            print("note:", *key_of(package, note), note["message"])
+        unknown = list(_UNKNOWN.finditer(summary))
+        for match in unknown if arguments.unknown else ():
+            print(package, match[0])
+        checked = _CHECKED.search(summary)
+        counts = {
+            "Launches": int(checked[1]) if checked else 0,
+            "Not fully understood": len({match[0].partition(" ")[0] for match in unknown}),
+            "Unknown requests": sum(match[2] == "request" for match in unknown),
+            "Unknown workloads": sum(match[2] == "workload" for match in unknown),
+            "Errors and warnings": len(serious),
+            "Notes": len(notes),
+        }
+        totals.update(counts)
+        table.append([requirement.replace("==", " "), *counts.values()])
+    for row in (
+        ["Package", *totals],
+        ["---"] * (len(totals) + 1),
+        *table,
+        ["All", *totals.values()],
+    ):
+        print("|", " | ".join(map(str, row)), "|")
+    print(*problems, sep="\n")
+    return 1 if problems else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
