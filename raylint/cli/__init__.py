@@ -6,6 +6,7 @@ import os
 import sys
 
 from raylint.cli import replay
+from raylint.cli.streams import ERASE_LINE, is_terminal, write
 from raylint.errors import RaylintError
 
 _INTERRUPTED = 130
@@ -24,6 +25,8 @@ def main(argv: list[str] | None = None) -> int:
     except RaylintError as error:
         return _fail(str(error))
     except KeyboardInterrupt:
+        if is_terminal(sys.stderr):
+            write(sys.stderr, ERASE_LINE)  # the progress bar
         return _INTERRUPTED
     except BrokenPipeError:
         _discard_output()

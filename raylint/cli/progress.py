@@ -4,12 +4,11 @@ import sys
 import time
 from collections.abc import Callable
 
-from raylint.cli.streams import is_terminal, write
+from raylint.cli.streams import ERASE_LINE, is_terminal, write
 
 _DELAY = 0.7
 _INTERVAL = 0.1
 _WIDTH = 24
-_ERASE = "\r\x1b[K"
 
 
 def progress_bar() -> Callable[[int, int], None] | None:
@@ -24,11 +23,11 @@ class _Bar:
     def update(self, done: int, total: int) -> None:
         if done >= total:
             if self._drawn:
-                write(sys.stderr, _ERASE)
+                write(sys.stderr, ERASE_LINE)
             self._drawn = False
         elif time.monotonic() >= self._due:
             self._due = time.monotonic() + _INTERVAL
             self._drawn = True
             bar = "#" * (_WIDTH * done // total)
             # The cursor goes back to the start, so that whatever comes next overwrites the bar.
-            write(sys.stderr, f"{_ERASE}Checking [{bar:-<{_WIDTH}}] {done}/{total}\r")
+            write(sys.stderr, f"{ERASE_LINE}Checking [{bar:-<{_WIDTH}}] {done}/{total}\r")

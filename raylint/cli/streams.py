@@ -8,6 +8,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import TextIO
 
+ERASE_LINE = "\r\x1b[K"
+
 
 def write(stream: TextIO, text: str | bytes) -> None:
     """A reader that has had enough, as `head` does, leaves the exit status as it is."""

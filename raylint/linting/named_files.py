@@ -11,9 +11,7 @@ def is_plainly_readable(path: str, data: bytes) -> bool:
     if path.endswith((".yaml", ".yml")):
         return True
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            compile(data, "<named>", "exec", dont_inherit=True)
+        _compile(data)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return False
     return True
@@ -21,10 +19,14 @@ def is_plainly_readable(path: str, data: bytes) -> bool:
 
 def unreadable_record(path: str, overlays: dict[str, bytes], disk: Disk) -> Record | None:
     """The slow and certain answer, which knows syntax newer than the running Python."""
+    from dataclasses import replace
+
+    from raylint.checks.unreadable_file import check as rule
     from raylint.linting.locating import record_of
     from raylint.linting.suppressions import Suppressions
-    from raylint.model.findings import Finding, Label
-    from raylint.model.places import Place
+    from raylint.model.places import Place, Unreadable
+    from raylint.model.programs import Project
+    from raylint.model.versions import RayVersion
     from raylint.project.workers import parses
     from raylint.project.workspace import Workspace
     from raylint.readers.documents import UnreadableFile
@@ -37,13 +39,9 @@ def unreadable_record(path: str, overlays: dict[str, bytes], disk: Disk) -> Reco
         reason, offset = _syntax_error(document.source)
     except UnreadableFile as error:
         reason, offset = error.reason, error.offset
-    finding = Finding(
-        "error",
-        f"this file was not checked: {reason}",
-        Label(Place(path, offset, offset)),
-        "mend the file, or leave it out with `exclude`",
-        code="RAY001",
-    )
+    unreadable = (Unreadable(Place(path, offset, offset), reason),)
+    (finding,) = rule.check(Project(RayVersion(), lambda _: "", unreadable=unreadable))
+    finding = replace(finding, code=rule.code)
     suppressions = Suppressions(workspace)
     if suppressions.silences(finding):
         return None
@@ -54,13 +52,19 @@ def _syntax_error(source: str) -> tuple[str, int]:
     from raylint.readers.documents import LINE_END
 
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            compile(source, "<named>", "exec", dont_inherit=True)
+        _compile(source)
     except SyntaxError as error:
         starts = [0, *(ending.end() for ending in LINE_END.finditer(source))]
         offset = starts[min(error.lineno or 1, len(starts)) - 1] + max(1, error.offset or 1) - 1
         return f"it is not valid Python ({error.msg})", min(offset, len(source))
-    except (ValueError, RecursionError, MemoryError):
+    except (RecursionError, MemoryError):
+        return "it is nested too deeply", 0
+    except ValueError:
         pass
     return "it cannot be parsed as Python", 0
+
+
+def _compile(source: str | bytes) -> None:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        compile(source, "<named>", "exec", dont_inherit=True)
