@@ -1,5 +1,6 @@
 """From a project's files to its model."""
 
+import os
 from collections.abc import Callable
 
 from raylint.analysis import units
@@ -28,6 +29,11 @@ def _invoked(invocation: Invocation, cluster: Cluster | None) -> Unit:
 
 def _units(sources: Sources, files: ClusterFiles, cluster: Cluster | None) -> list[Unit]:
     entries = [path for path in sources.python if sources.is_entry(path)]
+    if sources.is_small:
+        # A script that only calls into those files still decides their arguments and their role.
+        stems = {os.path.splitext(os.path.basename(path))[0] for path in entries}
+        callers = {path for stem in sorted(stems) for path in sources.python_holding(stem)}
+        entries += sorted(callers.difference(entries))
     found: list[Unit] = []
     for invocation in files.invocations:
         adds = invocation.submitted or invocation.application or invocation.allocation
@@ -51,12 +57,12 @@ def analyse(
     """`cluster` is the one that the user named, which outranks the project's own files."""
     sources, files = Sources(workspace, store), read_cluster_files(workspace)
     report = progress or (lambda done, total: None)
-    outcomes = units.evaluate(sources, version, _units(sources, files, cluster), report)
+    outcomes = units.evaluate(sources, version, _units(sources, files, cluster), report, "files")
     programs = [program for outcome in outcomes for program in outcome.programs]
     submitted = {job.place: job for program in programs for job in program.all(Invocation)}
     if submitted:
         jobs = [_invoked(job, cluster) for job in submitted.values()]
-        outcomes += units.evaluate(sources, version, jobs, report)
+        outcomes += units.evaluate(sources, version, jobs, report, "jobs")
         programs = [program for outcome in outcomes for program in outcome.programs]
     unreadable = {*sources.unreadable.values(), *files.unreadable}
     unreadable.update(entry for outcome in outcomes for entry in outcome.unreadable)
@@ -68,5 +74,5 @@ def analyse(
         tuple(sorted(unreadable)),
         cluster,
         frozenset(path for outcome in outcomes for path in outcome.read),
-        frozenset(word for outcome in outcomes for word in outcome.searched),
+        frozenset(sources.searched).union(*(outcome.searched for outcome in outcomes)),
     )

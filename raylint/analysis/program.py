@@ -27,8 +27,6 @@ from raylint.model.workloads import Sign, Workload
 ENTRY_STEPS = 12_000
 STEPS_PER_CHARACTER = 1
 """A long file gets more, so that its last lines are reached."""
-SMALL_PROJECT = 300_000
-"""Bytes of Python up to which every import is followed at once."""
 SMALL_FILE = 3_000
 WORKER_READING = 120_000
 """Bytes of other files that one program's workloads may lead to."""
@@ -70,7 +68,7 @@ class Evaluation:
         """Parsing is the slowest step, so a large project's files are read only for a reason."""
         data = self.sources.data(path)
         self.sources.read_files.add(path)
-        if len(data) <= SMALL_FILE or path in self.wanted or self.sources.size <= SMALL_PROJECT:
+        if len(data) <= SMALL_FILE or path in self.wanted or self.sources.is_small:
             return True
         process = self.session.process
         # Only a known cluster makes another file's launches look different from here.

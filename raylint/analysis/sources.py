@@ -14,20 +14,21 @@ from raylint.project.workspace import Workspace
 from raylint.readers import syntax
 from raylint.readers.documents import UnreadableFile
 
+SMALL_PROJECT = 60
+"""Up to this many Python files, every import is followed at once."""
+
 _EMPTY = syntax.Module(0, 0, [], [], [])
 _WORD = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")
 
 
-def count_word(data: bytes, word: bytes, most: int = 1) -> int:
-    found, start = 0, data.find(word)
-    while start >= 0 and found < most:
+def holds_word(data: bytes, word: bytes) -> bool:
+    start = data.find(word)
+    while start >= 0:
         end = start + len(word)
-        if (start == 0 or data[start - 1] not in _WORD) and (
-            end == len(data) or data[end] not in _WORD
-        ):
-            found += 1
-        start = data.find(word, end)
-    return found
+        if _WORD.isdisjoint(data[max(start - 1, 0) : start] + data[end : end + 1]):
+            return True
+        start = data.find(word, start + 1)
+    return False
 
 
 def _ignore(path: str | None) -> None:
@@ -46,14 +47,14 @@ class Sources:
             except UnreadableFile as error:
                 self.refuse(path, error.reason)
         self.python = [p for p in self.contents if workspace.kind(p) in ("python", "notebook")]
-        self.size = sum(len(self.contents[path]) for path in self.python)
+        self.is_small = len(self.python) <= SMALL_PROJECT
         self._is_python = frozenset(self.python)
         self._folders = {os.path.dirname(path) for path in self.python}
         for folder in list(self._folders):
             while folder.startswith(workspace.root) and folder != os.path.dirname(folder):
                 self._folders.add(folder := os.path.dirname(folder))
         self.read_files: set[str] = set()
-        self.searched: set[str] = set()
+        self.searched: dict[str, list[str]] = {}
         self.on_parse: Callable[[str | None], None] = _ignore
         self._trees: dict[str, syntax.Module | None] = {}
         self._entries: dict[str, bool] = {}
@@ -178,13 +179,14 @@ class Sources:
 
     def holding(self, word: str) -> list[str]:
         """The files, of any kind, that hold a word."""
-        self.searched.add(word)
         if word not in self._holders:
             wanted = word.encode()
-            found = [path for path, data in self.contents.items() if wanted in data]
             self._holders[word] = [
-                path for path in found if count_word(self.contents[path], wanted)
+                p
+                for p, data in self.contents.items()
+                if wanted in data and holds_word(data, wanted)
             ]
+        self.searched[word] = self._holders[word]
         return self._holders[word]
 
     def python_holding(self, word: str) -> list[str]:

@@ -3,17 +3,17 @@
 import os
 import traceback
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from raylint.analysis.entries import FileAnalysis
 from raylint.analysis.program import Context
+from raylint.analysis.reuse import Outcome, Outcomes
 from raylint.analysis.sources import Sources
 from raylint.model.clusters import Cluster
 from raylint.model.definitions import Invocation
-from raylint.model.places import Unreadable
-from raylint.model.programs import Program
 from raylint.model.versions import RayVersion
 from raylint.project import workers
+from raylint.project.stamps import digest
 
 BYTES_PER_WORKER = 60_000
 """Below this, another process costs more than it saves."""
@@ -29,14 +29,6 @@ class Unit:
 
 
 @dataclass
-class Outcome:
-    programs: list[Program] = field(default_factory=list)
-    unreadable: list[Unreadable] = field(default_factory=list)
-    read: set[str] = field(default_factory=set)
-    searched: set[str] = field(default_factory=set)
-
-
-@dataclass
 class _Work:
     sources: Sources
     version: RayVersion
@@ -44,7 +36,7 @@ class _Work:
 
     def __call__(self, index: int, announce: workers.Announce) -> Outcome:
         sources, unit = self.sources, self.units[index]
-        sources.on_parse, sources.read_files, sources.searched = announce, set(), set()
+        sources.on_parse, sources.read_files, sources.searched = announce, {unit.path}, {}
         programs = []
         try:
             context = Context(sources, self.version, unit.cluster, unit.invocation)
@@ -55,15 +47,35 @@ class _Work:
             sources.refuse(
                 unit.path, f"its analysis failed with {type(error).__name__} ({_REPORT})"
             )
-        return Outcome(
-            programs, list(sources.unreadable.values()), sources.read_files, sources.searched
-        )
+        unreadable = [
+            found for path, found in sources.unreadable.items() if path in sources.read_files
+        ]
+        return Outcome(programs, unreadable, sources.read_files, sources.searched)
 
 
 def evaluate(
-    sources: Sources, version: RayVersion, units: list[Unit], progress: Callable[[int, int], None]
+    sources: Sources,
+    version: RayVersion,
+    units: list[Unit],
+    progress: Callable[[int, int], None],
+    round_name: str,
 ) -> list[Outcome]:
     """The outcome of each unit, in their order."""
+    kept = Outcomes(sources, f"{version.minor} {round_name}")
+    known = kept.still_valid()
+    keys = [digest(repr(unit)) for unit in units]
+    fresh = {key: unit for key, unit in zip(keys, units, strict=True) if key not in known}
+    if fresh:
+        known.update(
+            zip(fresh, _evaluate(sources, version, list(fresh.values()), progress), strict=True)
+        )
+        kept.keep({key: known[key] for key in keys})
+    return [known[key] for key in keys]
+
+
+def _evaluate(
+    sources: Sources, version: RayVersion, units: list[Unit], progress: Callable[[int, int], None]
+) -> list[Outcome]:
     outcomes: dict[int, Outcome] = {}
     sizes = [len(sources.data(unit.path)) for unit in units]
     count = workers.worker_count(1 + sum(sizes) // BYTES_PER_WORKER)
@@ -80,7 +92,7 @@ def evaluate(
                     sources.refuse(culprit, f"{stage} crashed ({_REPORT})")
                     if result.parsing:
                         continue
-                    result = Outcome()
+                    result = Outcome(unreadable=[sources.unreadable[culprit]])
                 outcomes[index] = result
                 progress(len(outcomes), len(units))
     return [outcomes[index] for index in range(len(units))]

@@ -181,10 +181,7 @@ def _isinstance(m: Machine, arguments: Arguments) -> Value:
     wanted = (containers.unpack(m, kinds) if isinstance(kinds, Sequence) else None) or [kinds]
 
     def test(value: Value) -> Condition:
-        result = NEVER
-        for kind in wanted:
-            result = m.logic.either(result, _is_a(m, value, m.narrow(kind)))
-        return result
+        return m.logic.any(_is_a(m, value, m.narrow(kind)) for kind in wanted)
 
     return m.boolean(operators.condition_over(m, arguments.get(0), test), arguments.place)
 

@@ -1,6 +1,6 @@
 """Conditions as binary decision diagrams, so that "do these agree?" has an exact answer."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 Condition = int
@@ -90,6 +90,17 @@ class Logic:
 
     def either(self, a: Condition, b: Condition) -> Condition:
         return self.both(a ^ 1, b ^ 1) ^ 1
+
+    def any(self, conditions: Iterable[Condition]) -> Condition:
+        """Whether one of them holds. An answer that grows too large becomes a fact of its own."""
+        result = NEVER
+        for condition in conditions:
+            result = self.either(result, condition)
+            if result == ALWAYS:
+                break
+            if self.is_tangled(result):
+                return self.atom()
+        return result
 
     def implies(self, premise: Condition, conclusion: Condition) -> bool:
         return self.both(premise, conclusion ^ 1) == NEVER

@@ -225,6 +225,7 @@ class Machine(ABC):
         self.loops = outer
 
     def boolean(self, condition: Condition, place: Place | None = None) -> Value:
+        condition = self.logic.atom() if self.logic.is_tangled(condition) else condition
         if condition in (ALWAYS, NEVER):
             return Constant(condition == ALWAYS, place)
         cases = [(condition, True), (negate(condition), False)]

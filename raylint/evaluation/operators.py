@@ -6,7 +6,7 @@ from typing import Any
 
 from raylint.evaluation import containers
 from raylint.evaluation.conditions import ALWAYS, NEVER, Condition, negate
-from raylint.evaluation.machine import Machine
+from raylint.evaluation.machine import MAX_OPTIONS, Machine
 from raylint.evaluation.values import (
     MISSING,
     Class,
@@ -65,10 +65,7 @@ def computed(result: object, place: Place, *operands: Value) -> Value:
 
 
 def condition_over(m: Machine, value: Value, test: Callable[[Value], Condition]) -> Condition:
-    result = NEVER
-    for when, option in m.options(value):
-        result = m.logic.either(result, m.logic.both(when, test(option)))
-    return result
+    return m.logic.any(m.logic.both(when, test(option)) for when, option in m.options(value))
 
 
 def fact(m: Machine, symbol: Symbol, key: object, *others: Value) -> Condition:
@@ -93,16 +90,15 @@ def _truth(m: Machine, value: Value) -> Condition:
             value.truth = m.logic.atom(sources=value.sources)
         return value.truth
     if isinstance(value, Sequence):
-        result = NEVER
-        for item in value.items:
-            some = ALWAYS if item.times else m.logic.atom(sources=item.value.sources)
-            result = m.logic.either(result, m.logic.both(item.when, some))
-        return result
+        return m.logic.any(
+            m.logic.both(
+                item.when, ALWAYS if item.times else m.logic.atom(sources=item.value.sources)
+            )
+            for item in value.items
+        )
     if isinstance(value, Mapping):
-        result = _truth(m, value.gap) if value.gap else NEVER
-        for key in value.cells:
-            result = m.logic.either(result, _has_key(m, value, key))
-        return result
+        known = m.logic.any(_has_key(m, value, key) for key in value.cells)
+        return m.logic.either(known, _truth(m, value.gap) if value.gap else NEVER)
     return NEVER if value is MISSING else ALWAYS
 
 
@@ -152,7 +148,7 @@ def _equals(m: Machine, symbol: Symbol, value: Plain) -> Condition:
         truthy = _truth(m, symbol)
         result = m.logic.atom(sources=symbol.sources)
         result = m.logic.both(result, truthy if value else negate(truthy))
-        for other in tested.values():
+        for other in list(tested.values())[:MAX_OPTIONS]:
             result = m.logic.both(result, negate(other))
         tested[value] = result
     return tested[value]
@@ -191,12 +187,11 @@ def _contains(m: Machine, container: Value, member: Value) -> Condition:
     if isinstance(container, Mapping) and isinstance(member, Constant):
         return _has_key(m, container, member.value)
     if isinstance(container, Sequence):
-        result = NEVER
-        for item in container.items:
-            m.spend()
-            equal = compare(m, "Equal", member, item.value)
-            result = m.logic.either(result, m.logic.both(item.when, equal))
-        return result
+        m.spend(len(container.items))
+        return m.logic.any(
+            m.logic.both(item.when, compare(m, "Equal", member, item.value))
+            for item in container.items
+        )
     text, part = text_of(container), text_of(member)
     if text is not None and part is not None:
         return ALWAYS if part in text else NEVER

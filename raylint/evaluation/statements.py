@@ -133,7 +133,7 @@ def _only_raises(block: list[syntax.Node]) -> bool:
 def _loop(m: Machine, node: syntax.Loop) -> None:
     """A loop of unknown length is taken to run: its body is what its author cares about."""
     frame, place = m.frames[-1], m.place(node.subject)
-    outer = (frame.breaks, frame.continues)
+    entry, outer = m.guard, (frame.breaks, frame.continues)
     frame.breaks = NEVER
 
     def forget_counters() -> None:
@@ -164,7 +164,7 @@ def _loop(m: Machine, node: syntax.Loop) -> None:
     breaks = frame.breaks
     frame.breaks, frame.continues = outer
     m.run(node.otherwise)
-    m.guard = m.logic.either(m.guard, breaks)
+    m.rejoin(entry, m.logic.either(m.guard, breaks))
 
 
 def _jumps(body: list[syntax.Node]) -> bool:
@@ -237,7 +237,7 @@ def _try(m: Machine, node: syntax.Try) -> None:
         if m.guard == NEVER:
             m.detours.append(start)
         after = m.logic.either(after, m.guard)
-    m.guard = after
+    m.rejoin(entry, after)
     if node.final:
         for when, _ in frame.returns[returned:]:
             m.guard = m.logic.either(m.guard, when)
