@@ -11,6 +11,7 @@ from pathlib import Path
 from unittest import mock
 
 import ray
+from ray.autoscaler._private.fake_multi_node import node_provider
 from ray.autoscaler._private.fake_multi_node.node_provider import FAKE_HEAD_NODE_ID
 from ray.cluster_utils import Cluster
 from ray.experimental.internal_kv import _internal_kv_get, _internal_kv_put
@@ -58,7 +59,10 @@ class Host:
     def autoscale(self, node_types, v2):
         """Not through AutoscalingCluster, which starts by ending every Ray on the machine."""
         head = {"resources": {"CPU": 1}, "node_config": {}, "max_workers": 0}
-        provider = {"type": "fake_multinode", "use_node_id_as_ip": True}
+        port = free_port()
+        # As an external provider, because Ray's wheel lacks this one's default settings.
+        provider = {"type": "external", "module": f"{node_provider.__name__}.FakeMultiNodeProvider"}
+        provider |= {"gcs_address": f"127.0.0.1:{port}", "use_node_id_as_ip": True}
         provider |= {"disable_node_updaters": True, "disable_launch_config_check": True}
         provider |= {"launch_multiple": True, "head_node_id": FAKE_HEAD_NODE_ID} if v2 else {}
         commands = ("initialization", "setup", "head_setup", "worker_setup", "head_start_ray")
@@ -76,7 +80,6 @@ class Host:
             "file_mounts_sync_continuously": False,
         }
         Path("autoscaler.json").write_text(json.dumps(config))
-        port = free_port()
         env = os.environ | {"AUTOSCALER_UPDATE_INTERVAL_S": "1", "RAY_FAKE_CLUSTER": "1"}
         env["RAY_enable_autoscaler_v2"] = str(int(v2))
         if v2:

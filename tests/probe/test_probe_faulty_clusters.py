@@ -121,6 +121,8 @@ def crew():
 
 
 def test_only_scale_up_starts_a_node(nvml, tmp_path):
+    if ray_minor() < 46:
+        pytest.skip("this Ray's pretend nodes join whatever is on port 6379")
     (tmp_path / "render.py").write_text(SCALING)
     worker = {"resources": {"CPU": 1, "GPU": 1}, "node_config": {}, "max_workers": 1}
     with live_cluster(nvml) as cluster:
@@ -132,7 +134,7 @@ def test_only_scale_up_starts_a_node(nvml, tmp_path):
         assert modest["findings"] == []
         assert ["--scale-up" in each["result"] for each in modest["workloads"]] == [True, True]
 
-        bold = cluster.snapshot("--quick", "--scale-up", "render.py", cwd=tmp_path)
+        bold = cluster.snapshot("--quick", "--scale-up", "--timeout=400", "render.py", cwd=tmp_path)
         assert len(bold["nodes"]) == 2
         assert [each["result"] for each in bold["workloads"]] == ["1 at a time", "starts"]
         cluster.assert_nothing_is_left()

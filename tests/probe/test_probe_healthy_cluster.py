@@ -184,7 +184,7 @@ def test_stand_ins_for_actors_groups_and_trials(cluster, tmp_path, way):
 
 
 def test_busy_gpus_are_skipped_and_left_alone(cluster, tmp_path):
-    # The two shares leave 0.8 of a GPU, and with a third they would add up to a whole free one.
+    # What the shares leave adds up to a second free GPU, which Ray would make the probe wait for.
     held = cluster.ask("occupy", "t4", [0.6, 0.6, 0.6])
     log = tmp_path / "computed-on"
     script = write(tmp_path, "sweep.py", SWEEP.replace('T4": 1', 'T4": 0.001'))

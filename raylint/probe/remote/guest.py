@@ -17,7 +17,7 @@ ANSWER_SECONDS = 60
 """How long a node may take to start a worker."""
 
 _GRANT_SECONDS = 3
-_RELEASE_SECONDS = 3
+_RELEASE_SECONDS = 6
 _TINY = 1e-6
 
 
@@ -126,15 +126,16 @@ class Guest:
     def start(
         self,
         kind: Any,
-        node_id: str,
+        node: Mapping[str, Any],
         request: Mapping[str, float],
         count: int,
         deadline: float,
         runtime_env: Mapping[str, Any] | None = None,
     ) -> Arrivals:
         """Starts up to `count` actors on a node: as many as Ray has room for right now."""
-        gpus = request.get("GPU", 0)
-        before = self.free().get(node_id, {}).get("GPU", 0)
+        node_id, gpus = node["id"], request.get("GPU", 0)
+        before = self._free_gpus(node_id)
+        may_queue = gpus and before < node["resources"].get("GPU", 0)
         options = options_for(request)
         options["scheduling_strategy"] = pinned(node_id, _fail_on_unavailable=True)
         if runtime_env:
@@ -157,7 +158,8 @@ class Guest:
                     failure = explain(error, (runtime_env or {}).get("env_vars", {}).items())
             # Ray refuses by sums only. Where free shares of several cards add up to the request,
             # it queues instead, and the sign is that nothing more has been reserved.
-            if ready or not gpus or before - self._free_gpus(node_id) > gpus * (len(arrived) + 0.5):
+            held = gpus * (len(arrived) + 0.5)
+            if ready or not may_queue or before - self._free_gpus(node_id) > held:
                 granted_at = time.monotonic()
             elif time.monotonic() - granted_at > _GRANT_SECONDS:
                 break

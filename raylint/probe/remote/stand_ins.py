@@ -87,15 +87,15 @@ class Trial:
         """Fills the nodes, and then asks each for one more until Ray itself refuses."""
         (request,) = claim["bundles"]
         first = len(self.actors)
-        nodes = [node["id"] for node in self.nodes if copies(request, node["resources"], 1)]
+        nodes = {node["id"]: node for node in self.nodes if copies(request, node["resources"], 1)}
         fresh = set(nodes)
 
         def start_on(node_id: str) -> None:
             deadline = min(self.deadline, time.monotonic() + ANSWER_SECONDS)
             started = self.guest.start(
-                self.guest.stand_in, node_id, request, asks[node_id], deadline
+                self.guest.stand_in, nodes[node_id], request, asks[node_id], deadline
             )
-            self.actors += started.actors
+            self.actors.extend(started.actors)
             self.failure = self.failure or started.failure
             # The node that routes a request may not yet know what the last trial gave back.
             stale = node_id in fresh and not started.actors and copies(request, free[node_id], 1)
@@ -103,7 +103,7 @@ class Trial:
             if stale:
                 time.sleep(0.3)
             elif len(started.actors) < asks[node_id]:
-                nodes.remove(node_id)
+                del nodes[node_id]
 
         while nodes and not self.failure:
             missing = claim["copies"] - (len(self.actors) - first)

@@ -73,7 +73,7 @@ class Survey:
         )
         count = int(node["free_gpus"] + 1e-6)
         started = self.guest.start(
-            self.guest.gpu_probe, node["id"], {"GPU": 1}, count, deadline, self.runtime_env
+            self.guest.gpu_probe, node, {"GPU": 1}, count, deadline, self.runtime_env
         )
         try:
             node["gpu_tasks"] = sorted(started.answers, key=_by_id)
