@@ -16,6 +16,7 @@ class Example:
     files: dict[str, str]
     fixed: dict[str, str]
     corrected: dict[str, str]
+    restyled: bool = False
 
     @property
     def unmarked(self):
@@ -40,7 +41,7 @@ class Example:
             name: restyled(text, style) if name.endswith(".py") else text
             for name, text in self.files.items()
         }
-        return replace(self, name=f"{self.name}-{style}", files=files)
+        return replace(self, name=f"{self.name}-{style}", files=files, restyled=True)
 
     def findings(self, folder):
         write_files(folder, self.unmarked)
@@ -62,7 +63,11 @@ def load_examples():
 
 
 def each(examples):
-    return pytest.mark.parametrize("example", examples, ids=lambda example: example.name)
+    cases = [
+        pytest.param(example, id=example.name, marks=[pytest.mark.slow] * example.restyled)
+        for example in examples
+    ]
+    return pytest.mark.parametrize("example", cases)
 
 
 def summary(findings):

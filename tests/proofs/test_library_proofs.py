@@ -89,6 +89,7 @@ def test_ray331_the_ranks_wait_for_their_callers_gpus(proof):
 
 
 def test_ray332_two_gpus_in_one_bundle_seat_one_rank(proof):
+    # The real vLLM raises an error at this point; the stand-in shows the shortfall itself.
     assert [use.card for use in proof.run().finished().uses] == ["0"]
     proof.mend()
     assert {use.card for use in proof.run().finished().uses} == {"0", "1"}
