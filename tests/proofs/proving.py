@@ -8,7 +8,7 @@ import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
@@ -149,8 +149,9 @@ class Proof:
 
     def run(self, command: loopback.Command | None = None) -> Outcome:
         """Run main.py, or another command, to its end."""
-        with self._start(command or self._observer()) as process:
-            status = process.wait(PATIENCE_SECONDS)
+        for _ in self._attempts():
+            with self._start(command or self._observer()) as process:
+                status = process.wait(PATIENCE_SECONDS)
         return Outcome(status, self._output(), self._uses())
 
     def hang(self, *, after_uses: int = 0) -> State:
@@ -176,14 +177,23 @@ class Proof:
 
     def _until(self, verdict: Callable[[State], object], controls: bool, **variables: str) -> State:
         deadline = time.monotonic() + PATIENCE_SECONDS
-        with self._start(self._observer(watched=True, controls=controls), **variables) as process:
-            while process.poll() is None and time.monotonic() < deadline:
-                uses = self._uses()
-                for line in self._lines("states")[-1:]:
-                    if verdict(state := State(**line, uses=uses)):
-                        return state
-                time.sleep(0.1)
+        command = self._observer(watched=True, controls=controls)
+        for _ in self._attempts():
+            with self._start(command, **variables) as process:
+                while process.poll() is None and time.monotonic() < deadline:
+                    uses = self._uses()
+                    for line in self._lines("states")[-1:]:
+                        if verdict(state := State(**line, uses=uses)):
+                            return state
+                    time.sleep(0.1)
         raise AssertionError(f"no verdict: {self._lines('states')[-1:]}\n{self._output()}")
+
+    def _attempts(self) -> Iterator[None]:
+        """Ray gives a node 30 seconds to start, which a busy machine can miss: no verdict."""
+        for _ in range(3):
+            yield
+            if "The current node timed out during startup" not in self._output():
+                return
 
     def _observer(self, *, watched: bool = False, controls: bool = False) -> list[str]:
         settings = {"cards": self.cards, "nodes": self.nodes, "watched": watched}
