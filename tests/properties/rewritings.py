@@ -74,13 +74,13 @@ def reformatted(files, rng):
 
 
 def scattered(source, rng):
-    """Line breaks, comments and spaces, wherever Python allows them."""
+    """Line breaks, comments and spaces, after every operator but the dot, which has its own test."""
     lines = source.split("\n")
     gaps, depth, strings = [], 0, 0
     for token in tokenize.generate_tokens(io.StringIO(source).readline):
         kind = tokenize.tok_name[token.type]
         strings += kind.endswith("STRING_START") - kind.endswith("STRING_END")
-        if kind == "OP" and not strings:
+        if kind == "OP" and token.string != "." and not strings:
             depth += (token.string in "([{") - (token.string in ")]}")
             inside = ["\n", "  # it's (\n\t", " "] if depth else [" ", "\t"]
             gaps.append((token.end, rng.choice(["", "", *inside])))

@@ -79,6 +79,13 @@ def test_rewriting_keeps_the_findings_and_their_fixes_settle(example, way, tmp_p
         assert_fixes_settle(folder, options)
 
 
+@pytest.mark.xfail(reason="the text search for call sites allows no space inside a callee")
+@pytest.mark.parametrize("call", ["ray. remote(num_gpu=1)", "ray.remote (num_gpu=1)"])
+def test_space_inside_a_callee_keeps_the_findings(call, tmp_path):
+    folder = project(tmp_path, {"a.py": f"import ray\n{call}(print)\n"})
+    assert verdicts(check(folder)) == {("RAY203", "error"): 1}
+
+
 def with_a_coding_line(files):
     """Where the text allows, so that `other_encoding` has something to do."""
     return {
