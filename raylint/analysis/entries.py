@@ -1,6 +1,7 @@
 """Choosing a file's entry points: its body, and each function whose call sites that missed."""
 
 from dataclasses import replace
+from pathlib import PurePath
 
 from raylint.analysis.program import Context, Evaluation
 from raylint.apis.process import Role
@@ -76,11 +77,12 @@ class FileAnalysis:
         )
         return bool(functions and self.context.sources.uses(self.path, functions[0].name))
 
-    def _evaluate(self, path: str, chain: Chain, depth: int) -> None:
+    def _evaluate(
+        self, path: str, chain: Chain, depth: int, wanted: frozenset[str] = frozenset()
+    ) -> None:
         if (path, chain) in self._entered:
             return
         self._entered.add((path, chain))
-        wanted: frozenset[str] = frozenset()
         for _ in range(1 + MAX_RETRIES):
             evaluation = Evaluation(
                 self.context, path, Role.UNKNOWN if chain else Role.DRIVER, wanted
@@ -95,9 +97,9 @@ class FileAnalysis:
         self._visited |= evaluation.m.visited
         if depth < MAX_CALLER_DEPTH:
             for callee in sorted(mark for mark in marks if isinstance(mark, Parameter)):
-                self._evaluate_callers(callee, depth + 1)
+                self._evaluate_callers(callee, depth + 1, wanted | {path, *_packages(path)})
 
-    def _evaluate_callers(self, callee: Parameter, depth: int) -> None:
+    def _evaluate_callers(self, callee: Parameter, depth: int, wanted: frozenset[str]) -> None:
         """A request that depends on a parameter is known, if at all, where the function is called."""
         sources = self.context.sources
         others = [
@@ -110,7 +112,12 @@ class FileAnalysis:
         for path, chain in list(dict.fromkeys(callers))[:MAX_CALLERS]:
             # An entry file's own body is evaluated anyway, with what invokes it.
             if chain or not sources.is_entry(path):
-                self._evaluate(path, chain, depth)
+                self._evaluate(path, chain, depth, wanted)
+
+
+def _packages(path: str) -> list[str]:
+    """The files through which another file may import this one."""
+    return [str(folder / "__init__.py") for folder in PurePath(path).parents]
 
 
 def _aliases(tree: syntax.Module) -> list[str]:
@@ -119,7 +126,7 @@ def _aliases(tree: syntax.Module) -> list[str]:
         node.alias or node.name or ""
         for node in syntax.walk(tree)
         if isinstance(node, syntax.Import)
-        and node.module.partition(".")[0] == "ray"
+        and node.module.partition(".")[0] in ("ray", "ray_lightning")
         and (node.alias or node.name in ("init", "run", "deployment"))
     ]
 

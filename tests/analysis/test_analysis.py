@@ -1,0 +1,109 @@
+import os
+import textwrap
+
+import pytest
+
+from raylint.analysis import analyse, coverage, sources, units
+from raylint.checks import run_checks
+from raylint.model.versions import RayVersion
+from raylint.project.cache import Store
+from raylint.project.workspace import Workspace
+
+CUDA_TASK = """
+import ray, torch
+@ray.remote
+def work():
+    return torch.ones(1).cuda()
+"""
+
+
+@pytest.fixture
+def project(tmp_path):
+    def build(store=None, **files):
+        for name, text in files.items():
+            (tmp_path / f"{name}.py").write_text(textwrap.dedent(text))
+        workspace = Workspace(str(tmp_path), map(str, tmp_path.glob("*.py")))
+        return analyse(workspace, RayVersion(46, 46), None, store or Store(None))
+
+    return build
+
+
+@pytest.fixture
+def large(monkeypatch):
+    """Every project counts as large, and no file as small, so files are read only on demand."""
+    monkeypatch.setattr(sources, "SMALL_PROJECT", 0)
+    monkeypatch.setattr("raylint.analysis.program.SMALL_FILE", 0)
+
+
+def codes(project):
+    return sorted(finding.code for finding in run_checks(project) if finding.severity != "note")
+
+
+def test_a_request_leads_to_the_file_that_holds_it(project, large):
+    found = project(
+        main="import noise, sizes\nfrom tasks import work\nnoise.log()\n"
+        "work.options(num_gpus=sizes.GPUS).remote()",
+        tasks=CUDA_TASK,
+        sizes="GPUS = 0",
+        noise="def log(: not Python",
+    )
+    assert codes(found) == ["RAY101"]
+
+
+def test_a_parameter_leads_to_its_callers(project, large):
+    launcher = f"{CUDA_TASK}\ndef launch(gpus):\n    work.options(num_gpus=gpus).remote()"
+    found = project(tasks=launcher, main="from tasks import launch\ndef main():\n    launch(0)")
+    assert codes(found) == ["RAY101"]
+    assert [site.unknown_request for site in coverage(found)] == [None]
+
+
+def test_what_stopped_the_analysis_is_named(project):
+    found = project(main=f"{CUDA_TASK}\nimport hub\nwork.options(num_gpus=hub.size()).remote()")
+    assert codes(found) == []
+    assert [site.unknown_request for site in coverage(found)] == ["hub.size()"]
+
+
+def test_a_parser_crash_costs_one_file(project, monkeypatch):
+    from raylint.readers import python
+
+    parse = python.parse
+    monkeypatch.setattr(python, "parse", lambda text: os._exit(1) if "boom" in text else parse(text))
+    found = project(a=f"{CUDA_TASK}\nimport b\nb.go()\nwork.remote()", b="def go(): boom()")
+    assert codes(found) == ["RAY001", "RAY101"]
+    assert "the parser crashed" in found.unreadable[0].reason
+
+
+def test_an_internal_error_costs_one_file(project, monkeypatch):
+    run = units.FileAnalysis.run
+    monkeypatch.setattr(
+        units.FileAnalysis, "run", lambda self: {}[0] if self.path.endswith("b.py") else run(self)
+    )
+    found = project(a=f"{CUDA_TASK}\nwork.remote()", b="import ray\nray.init()")
+    assert codes(found) == ["RAY001", "RAY101"]
+    assert "KeyError" in found.unreadable[0].reason
+    assert "report" in found.unreadable[0].reason
+
+
+def test_an_edit_repeats_only_the_units_that_read_the_file(project, large, tmp_path, monkeypatch):
+    store, evaluated = Store(str(tmp_path / "cache")), []
+    evaluate = units._evaluate
+
+    def counting(sources, version, batch, progress):
+        evaluated.append(sorted(os.path.basename(unit.path) for unit in batch))
+        return evaluate(sources, version, batch, progress)
+
+    monkeypatch.setattr(units, "_evaluate", counting)
+    first = f"{CUDA_TASK}\nimport sizes\nwork.options(num_gpus=sizes.GPUS).remote()"
+    second = "import ray\nray.init(num_cpu=1)"
+    assert codes(project(store, a=first, b=second, sizes="GPUS = 0")) == ["RAY101", "RAY203"]
+    assert codes(project(store, sizes="GPUS = 1")) == ["RAY203"]
+    assert evaluated == [["a.py", "b.py"], ["a.py"]]
+
+
+def test_a_stored_outcome_cannot_run_anything(project, tmp_path, monkeypatch):
+    marker = tmp_path / "ran"
+    hostile = f"cos\nsystem\n(S'touch {marker}'\ntR."
+    monkeypatch.setattr(Store, "get", lambda self, key: hostile)
+    found = project(Store(str(tmp_path / "cache")), a=f"{CUDA_TASK}\nwork.remote()")
+    assert codes(found) == ["RAY101"]
+    assert not marker.exists()
