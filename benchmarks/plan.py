@@ -7,12 +7,12 @@ The exit status is 1 when a large plan takes over twice as long as its small one
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
-
-from timing import Command, medians
+from statistics import median
 
 PLAN = (sys.executable, "-m", "raylint", "plan", "-q", "--no-cache", "--cluster=cluster.json")
 LIMIT = 2.0
@@ -67,6 +67,16 @@ def write(folder: Path, program: str, workers: int, nodes: int) -> None:
     (folder / "cluster.json").write_text(json.dumps({"format": 1, "nodes": listed}))
 
 
+def cpu_seconds(folder: Path) -> float:
+    """These runs are so short that other work on the machine would drown the clock's time."""
+    before = os.times()
+    subprocess.run(PLAN, cwd=folder, stdout=subprocess.DEVNULL, check=True)
+    after = os.times()
+    return (
+        after.children_user + after.children_system - before.children_user - before.children_system
+    )
+
+
 def measure(program: str, runs: int) -> list[float]:
     with tempfile.TemporaryDirectory() as root:
         folders = [Path(root, str(workers)) for workers, _ in SIZES]
@@ -78,7 +88,8 @@ def measure(program: str, runs: int) -> list[float]:
             # A plan that gave up would be quick too.
             if not entries or not all(entry["concurrent"] for entry in entries):
                 raise SystemExit(f"this was not planned for {size}:\n{program}\n{entries}")
-        return medians(runs, *(Command(PLAN, folder) for folder in folders))
+        rounds = [[cpu_seconds(folder) for folder in folders] for _ in range(runs)]
+    return [median(times) for times in zip(*rounds, strict=True)]
 
 
 def main() -> int:

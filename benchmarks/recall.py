@@ -1,0 +1,196 @@
+"""Recall: plants mistakes in copies of real packages, and counts how many raylint reports.
+
+usage: python benchmarks/recall.py [--seed N] [--each N] [--only PACKAGE] [--misses]
+
+A plant is caught when a new error or warning of a fitting rule has a place at it. For each missed
+plant, recall_labels.tsv says (model-labelled) whether a careful reader of that package alone could
+be sure that it is a mistake, and why raylint missed it. A miss with no label counts as sure.
+"""
+
+import argparse
+import json
+import random
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from difflib import unified_diff
+from pathlib import Path
+from typing import NamedTuple
+
+from packages import corpus, install
+from plants import FITTING_RULES, Plant, plants_of
+
+LABELS = Path(__file__).with_name("recall_labels.tsv")
+COPIES = 4
+"""A copy has one plant a file, so that plants do not hide each other."""
+_READ = {".py", ".pyi", ".ipynb", ".yaml", ".yml", ".sh", ".toml", ".txt"}
+
+
+class Drawn(NamedTuple):
+    package: str
+    plant: Plant
+
+    @property
+    def id(self) -> str:
+        return f"{self.package}:{self.plant.id}"
+
+
+class Label(NamedTuple):
+    sure: bool
+    cause: str
+    reason: str
+
+
+class Result(NamedTuple):
+    drawn: Drawn
+    caught: bool
+    nearby: list[str]
+    """The other new findings in the plant's file."""
+
+
+def read_labels() -> dict[str, Label]:
+    lines = LABELS.read_text(encoding="utf-8").splitlines()
+    rows = (line.split("\t") for line in lines if line and not line.startswith("#"))
+    verdicts = {"sure": True, "unsure": False}
+    return {id: Label(verdicts[verdict], cause, reason) for id, verdict, cause, reason in rows}
+
+
+def candidates(package: str, root: Path) -> Iterator[Drawn]:
+    for path in sorted(root.rglob("*.py")):
+        for plant in plants_of(path.relative_to(root).as_posix(), path.read_bytes()):
+            yield Drawn(package, plant)
+
+
+def draw(everything: Iterable[Drawn], seed: int, each: int) -> list[Drawn]:
+    """Up to `each` of a kind, taking turns among packages and APIs so that none dominates."""
+    rng = random.Random(seed)
+    turns: Counter[tuple[str, ...]] = Counter()
+    ranked = []
+    shuffled = list(everything)
+    rng.shuffle(shuffled)
+    for drawn in shuffled:
+        stratum = (drawn.plant.kind, drawn.package, drawn.plant.api)
+        turns[stratum] += 1
+        ranked.append((turns[stratum], rng.random(), drawn))
+    chosen: list[Drawn] = []
+    of_kind: Counter[str] = Counter()
+    in_file: Counter[tuple[str, str]] = Counter()
+    for _, _, drawn in sorted(ranked):
+        file = (drawn.package, drawn.plant.path)
+        if of_kind[drawn.plant.kind] < each and in_file[file] < COPIES:
+            of_kind[drawn.plant.kind] += 1
+            in_file[file] += 1
+            chosen.append(drawn)
+    return chosen
+
+
+def lint(root: Path) -> list[dict]:
+    command = [sys.executable, "-m", "raylint", "check", "--notes", "--output-format", "json"]
+    result = subprocess.run([*command, "--isolated"], cwd=root, capture_output=True, text=True)
+    if result.returncode not in (0, 1):
+        raise SystemExit(f"raylint failed on a planted copy:\n{result.stderr}")
+    return json.loads(result.stdout)
+
+
+def _key(finding: dict) -> tuple[object, ...]:
+    return finding["code"], finding["severity"], finding["filename"], finding["location"]["row"]
+
+
+def judge(drawn: Drawn, new: list[dict]) -> Result:
+    plant, nearby = drawn.plant, []
+    for finding in new:
+        rows = [
+            place["location"]["row"]
+            for place in (finding, *finding["related"])
+            if Path(place["filename"]).as_posix() == plant.path
+        ]
+        at_it = any(row in span for row in rows for span in plant.rows)
+        fitting = finding["code"] in FITTING_RULES[plant.kind] and finding["severity"] != "note"
+        if at_it and fitting:
+            return Result(drawn, True, [])
+        if rows:
+            nearby.append(f"{finding['severity']} {finding['code']} at line {rows[0]}")
+    return Result(drawn, False, nearby)
+
+
+def try_plants(source: Path, chosen: list[Drawn]) -> Iterator[Result]:
+    def unread(folder: str, names: list[str]) -> list[str]:
+        paths = (Path(folder, name) for name in names)
+        return [path.name for path in paths if path.suffix not in _READ and not path.is_dir()]
+
+    by_file = defaultdict(list)
+    for drawn in chosen:
+        by_file[drawn.plant.path].append(drawn)
+    with tempfile.TemporaryDirectory() as folder:
+        root = Path(folder, "copy")
+        shutil.copytree(source, root, ignore=unread, copy_function=shutil.copyfile)
+        before = {_key(finding) for finding in lint(root)}
+        for turn in range(max(map(len, by_file.values()))):
+            for path, drawns in by_file.items():
+                text = (source / path).read_bytes()
+                planted = drawns[turn].plant.planted(text) if turn < len(drawns) else text
+                (root / path).write_bytes(planted)
+            new = [finding for finding in lint(root) if _key(finding) not in before]
+            yield from (judge(each[turn], new) for each in by_file.values() if turn < len(each))
+
+
+def share(part: int, whole: int) -> str:
+    return f"{part}/{whole} ({part / whole:.0%})" if whole else "-"
+
+
+def summary(results: list[Result], labels: dict[str, Label]) -> Iterator[str]:
+    yield f"{'kind':22}{'of all plants':18}of the sure ones"
+    for kind in (*FITTING_RULES, None):
+        chosen = [each for each in results if kind in (None, each.drawn.plant.kind)]
+        caught = sum(each.caught for each in chosen)
+        missed = (labels.get(each.drawn.id) for each in chosen if not each.caught)
+        sure = caught + sum(label is None or label.sure for label in missed)
+        yield f"{kind or 'all':22}{share(caught, len(chosen)):18}{share(caught, sure)}"
+    known = (labels.get(each.drawn.id) for each in results if not each.caught)
+    causes = Counter((label.sure, label.cause) if label else (True, "no label") for label in known)
+    for sure in (True, False):
+        yield f"\nmissed, and {'sure' if sure else 'not sure'} to be a mistake"
+        yield from (f"{n:5}  {cause}" for (of, cause), n in causes.most_common() if of == sure)
+
+
+def describe(result: Result, root: Path, label: Label | None) -> Iterator[str]:
+    plant = result.drawn.plant
+    source = (root / plant.path).read_bytes()
+    yield f"{result.drawn.id}  {f'{label.cause}: {label.reason}' if label else 'has no label'}"
+    yield from (f"    instead: {finding}" for finding in result.nearby)
+    before, after = (text.decode().splitlines() for text in (source, plant.planted(source)))
+    yield from (f"    {line}" for line in list(unified_diff(before, after, lineterm=""))[3:])
+    yield ""
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("--seed", type=int, default=1, help="another seed draws other plants")
+    parser.add_argument("--each", type=int, default=50, help="the most plants of one kind")
+    parser.add_argument("--only", action="append", help="try only this package's plants")
+    parser.add_argument("--misses", action="store_true", help="show the labelled sure misses too")
+    arguments = parser.parse_args()
+    roots = {each.partition("==")[0]: install(each) for each in corpus()}
+    if unknown := set(arguments.only or ()) - set(roots):
+        parser.error(f"{', '.join(sorted(unknown))} is not among {', '.join(roots)}")
+    everything = [drawn for package, root in roots.items() for drawn in candidates(package, root)]
+    chosen = draw(everything, arguments.seed, arguments.each)
+    labels, results = read_labels(), []
+    for package in arguments.only or roots:
+        if own := [drawn for drawn in chosen if drawn.package == package]:
+            print(f"{package}: {len(own)} plants", file=sys.stderr)
+            results += try_plants(roots[package], own)
+    for result in sorted(results):
+        label = labels.get(result.drawn.id)
+        if not result.caught and (label is None or (arguments.misses and label.sure)):
+            print(*describe(result, roots[result.drawn.package], label), sep="\n")
+    print(f"seed {arguments.seed}: {len(results)} plants, of {len(everything)} possible")
+    print(*summary(results, labels), sep="\n")
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
