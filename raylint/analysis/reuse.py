@@ -11,7 +11,16 @@ from raylint.model.programs import Program
 from raylint.project.stamps import digest
 
 _PLAIN_DATA = ("raylint.model.", "raylint.analysis.reuse")
-_MARKS = ("Unread", "Parameter", "WholeEnvironment", "DriverCheck", "IdsRead", "Pattern")
+_MARKS = (
+    "Unread",
+    "Parameter",
+    "WholeEnvironment",
+    "DriverCheck",
+    "IdsRead",
+    "GpuLook",
+    "Look",
+    "Pattern",
+)
 
 
 @dataclass

@@ -3,7 +3,7 @@
 from raylint.apis import lifetimes, records, requests
 from raylint.apis.process import Role
 from raylint.apis.requests import DEVICES
-from raylint.apis.session import Connection, Handler, MethodHandler, Session, cell_values
+from raylint.apis.session import Connection, Handler, Look, MethodHandler, Session, cell_values
 from raylint.evaluation import operators
 from raylint.evaluation.conditions import ALWAYS, NEVER
 from raylint.evaluation.machine import Machine
@@ -44,9 +44,10 @@ def init(s: Session, arguments: Arguments) -> Value:
             requests.state_environment(s, environment.value)
         cluster = _local_cluster(s, options, arguments.place)
         if not s.muted and not isinstance(current, Connection):
-            if s.world.certain:
-                s.inits.append(Init(arguments.place, options, cluster, s.world.defaults))
-            made = Connection(cluster, environment.value if environment else None)
+            s.inits.append(
+                Init(arguments.place, options, cluster, s.world.defaults, s.world.certain)
+            )
+            made = m.new(Connection(cluster, environment.value if environment else None))
             m.write(
                 s.state,
                 Connection,
@@ -99,7 +100,7 @@ def _local_cluster(s: Session, options: Table, place: Place) -> Cluster | None:
     if not stated and not custom:
         return None
     mode = options.stated("local_mode")
-    if not s.world.certain or (mode and getattr(mode.value, "value", True)):
+    if mode and getattr(mode.value, "value", True):
         return Cluster(())
     listed = custom.value if custom and isinstance(custom.value, Table) else None
     stated |= {field.name: field for field in listed.fields} if listed else {}
@@ -130,15 +131,17 @@ def is_initialized(s: Session, arguments: Arguments) -> Value:
 class Totals(Native):
     """What `ray.cluster_resources()` returns."""
 
+    sources = frozenset([Look.CLUSTER])
+
     def item(self, machine: Machine, key: Value, place: Place) -> Value:
-        total = Symbol(place)
+        total = Symbol(place, self.sources)
         total.meaning = EVERY_CPU if text_of(key) == CPU else None
         return total
 
     def other_attribute(self, machine: Machine, name: str, place: Place) -> Value:
         if name == "get":
             return Builtin(lambda arguments: self.item(machine, arguments.get(0), arguments.place))
-        return Symbol(place)
+        return Symbol(place, self.sources)
 
 
 def add_node(s: Session, callee: Symbol, arguments: Arguments) -> None:
@@ -158,6 +161,7 @@ CALLS: dict[str, Handler] = {
     "ray.is_initialized": is_initialized,
     "ray.cluster_resources": lambda s, arguments: Totals(arguments.place),
     "ray.available_resources": lambda s, arguments: Totals(arguments.place),
+    "ray.nodes": lambda s, arguments: Symbol(arguments.place, Totals.sources, "ray.nodes()"),
     "ray.RuntimeEnv": runtime_env,
 }
 METHODS: dict[str, MethodHandler] = {".add_node": add_node}

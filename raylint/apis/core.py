@@ -17,6 +17,7 @@ from raylint.evaluation.values import (
     NONE,
     Arguments,
     Builtin,
+    Cell,
     Class,
     Function,
     Instance,
@@ -38,7 +39,7 @@ from raylint.model.findings import Edit, Label
 from raylint.model.launches import Kind, Launch, Placement
 from raylint.model.places import Place
 from raylint.model.requests import CPU, Amount, Bundle, Group
-from raylint.model.workloads import Workload
+from raylint.model.workloads import Evidence, Sign, Workload
 
 _SCHEDULING = ("scheduling_strategy", "placement_group", "placement_group_bundle_index")
 _STRATEGY = "PlacementGroupSchedulingStrategy"
@@ -105,9 +106,16 @@ class Definition(Native):
             count=1 if shared else count,
             cpus_to_start=defaults.ACTOR_CPUS_TO_START * self._is_plain_actor(options),
             launched=launched,
+            conditional=shared and s.process.launch is not None,
             reuses_process=self._reuses_process(),
         )
         made = launching.draft(s, _placed(s, launch, self.options), options.get("runtime_env"))
+        if any(
+            isinstance(v, Reference) and v.made and v.made.launch.request.gpus != 0
+            for v in arguments.values()
+        ):
+            made.evidence.append(Evidence(Sign.MAYBE_GPU, arguments.place))
+        arguments = _received(s, arguments)
         if self.kind is Kind.ACTOR:
             if shared:
                 made.change(count=1)
@@ -153,6 +161,19 @@ class Definition(Native):
                 arguments = unknown_arguments(s, code)
                 subjects = cell_values(self.options, requests.REQUEST_OPTIONS)
                 s.each_world(subjects, lambda: self.launch(arguments, launched=False))
+
+
+def _received(s: Session, arguments: Arguments) -> Arguments:
+    """Ray replaces a reference that is an argument of its own with the value."""
+
+    def resolved(cell: Cell) -> Cell:
+        if not isinstance(cell.value, Reference):
+            return cell
+        is_stored = cell.value.made is None
+        return cell._replace(value=cell.value.value if is_stored else Symbol(cell.written))
+
+    named = {name: resolved(cell) for name, cell in arguments.named.items()}
+    return replace(arguments, positional=list(map(resolved, arguments.positional)), named=named)
 
 
 def unknown_arguments(s: Session, code: Function | Class) -> Arguments:
@@ -255,7 +276,7 @@ def _placed(s: Session, launch: Launch, options: Mapping) -> Launch:
         return launching.inherited_placement(s, launch)
     affine = isinstance(strategy, Symbol) and "Node" in strategy.name
     if is_none(group) and (source is strategy or is_none(strategy) or text_of(strategy) or affine):
-        return launch
+        return replace(launch, spread=affine or text_of(strategy) == "SPREAD")
     return replace(launch, placement=Placement.UNKNOWN)
 
 
@@ -292,14 +313,9 @@ class Actor(Native):
         methods = self.worker.methods()
         text = self.s.text(self.made.launch.place.file)
         surely = [name for name in methods if len(methods) == 1 or f".{name}.remote(" in text]
-        unseen = (
-            not self.worker.called
-            and sum(
-                draft.launch.workload.place == self.made.launch.workload.place
-                for draft in self.s.drafted
-            )
-            <= launching.MAX_PROCESSES + 6
-        )
+        # A call that was not followed may be meant for a twin that has another request.
+        twins = [d.launch for d in self.s.drafted if d.launch.workload == self.made.launch.workload]
+        unseen = not self.worker.called and len({twin.request.gpus for twin in twins}) <= 1
         everything = not self.made.launch.launched
         self.worker.call_the_rest(methods if everything else surely if unseen else ())
 
@@ -326,13 +342,11 @@ class ActorMethod(Native):
     def do_remote(self, arguments: Arguments) -> Value:
         actor, s = self.actor, self.actor.s
         if actor.worker.process is not s.process and s.nesting < launching.MAX_NESTING:
-            actor.worker.call(self.name, arguments)
+            actor.worker.call(self.name, _received(s, arguments))
         instance = actor.worker.instance
         exits = isinstance(instance, Instance) and "exit_actor" in instance.of.scope.module.text
-        reference = Reference(actor.made, actor.holder, actor)
-        if self.name == "__ray_terminate__" or (
-            exits and re.search("exit|stop|shut|close|term", self.name)
-        ):
+        reference = Reference(actor.made, actor.holder)
+        if self.name == "__ray_terminate__" or exits:
             actor.holder.ended = actor.holder.killed = True
         return reference
 
@@ -388,6 +402,7 @@ def wait_for(s: Session, value: Value, place: Place, blocks: bool = True) -> Val
     references = [
         i.value for i in containers.reach(m, value, limit=200) if isinstance(i.value, Reference)
     ]
+    launching.note_wait(s, [reference.made for reference in references if reference.made])
     last: Holder | None = None
     for reference in references:
         if made := reference.made:
@@ -415,6 +430,11 @@ def get(s: Session, arguments: Arguments) -> Value:
     if s.process.launch and not isinstance(value, Reference | Sequence):
         evidence.lose_sight(s, records.unknown(s.m, Symbol(arguments.place)))
     return wait_for(s, value, arguments.place, blocks) or Symbol(arguments.place)
+
+
+def wait(s: Session, arguments: Arguments) -> Value:
+    launching.note_wait(s, s.process.children)
+    return Symbol(arguments.place, name="ray.wait()")
 
 
 def gather_all(s: Session, arguments: Arguments) -> Value:
@@ -470,6 +490,7 @@ CALLS: dict[str, Handler] = {
     "ray.remote": remote,
     "ray.method": method,
     "ray.get": get,
+    "ray.wait": wait,
     "ray.put": lambda s, arguments: Reference(None, None, arguments.get(0, "value")),
     "ray.kill": end,
     "ray.get_gpu_ids": devices.gpu_ids,

@@ -24,6 +24,7 @@ from raylint.model.data import Table, is_null, number, string
 from raylint.model.facts import ApiCall
 from raylint.model.launches import Kind, Launch
 from raylint.model.places import Place
+from raylint.model.requests import CPU, Amount, Bundle
 from raylint.model.workloads import Evidence, Sign
 
 DATASET = "ray.data.Dataset()"
@@ -36,11 +37,29 @@ def is_dataset(value: Value | None) -> bool:
     return isinstance(value, Symbol) and value.name.startswith("ray.data.") and "()" in value.name
 
 
+def _tasks_of(s: Session, library: str, place: Place) -> Launch:
+    request = Bundle({CPU: Amount(defaults.DATA_WORKER_CPUS)})
+    return Launch(Kind.TASK, place, launching.builtin_workload(library), request, None)
+
+
 def note_reading(s: Session, callee: Symbol, arguments: Arguments) -> None:
-    """A dataset that is built from files inside a worker is read by tasks of its own."""
-    if re.fullmatch(r"ray\.data\.(read_\w+|range\w*)", callee.name):
-        if evidence.happens(s, ALWAYS) is not None:
-            evidence.add(s, Sign.READS_DATASET, arguments.place)
+    """A dataset is read by tasks of its own, which matter only where they may find no CPU."""
+    if not re.fullmatch(r"ray\.data\.(read_\w+|range\w*)", callee.name):
+        return
+    cluster = s.cluster()
+    if s.process.launch and evidence.happens(s, ALWAYS) is not None:
+        evidence.add(s, Sign.READS_DATASET, arguments.place)
+    elif (
+        cluster
+        and cluster.total(CPU) == 0
+        and not {"num_cpus", "ray_remote_args"} & set(arguments.named)
+    ):
+        launching.draft(s, _tasks_of(s, callee.step[1:], arguments.place))
+
+
+def note_modin(s: Session, callee: Symbol, arguments: Arguments) -> None:
+    if s.process.launch and "()" not in callee.name and not s.project.mentions("dask"):
+        launching.draft(s, launching.inherited_placement(s, _tasks_of(s, "Modin", arguments.place)))
 
 
 def _pool(s: Session, given: Mapping) -> tuple[Value, Value]:
@@ -105,6 +124,8 @@ def stage(s: Session, callee: Symbol, arguments: Arguments) -> Value | None:
             ),
             options.get("runtime_env"),
         )
+        if string(options.get("batch_format")) == "cudf":
+            made.evidence.append(Evidence(Sign.NEEDS_GPU, at, "RAPIDS"))
         if is_pool and (count or every):
             made.evidence += _starves_tasks(s, callee, made.launch, at)
 

@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from raylint.apis import evidence
-from raylint.apis.evidence import IdsRead
+from raylint.apis.evidence import GpuLook, IdsRead
 from raylint.apis.process import Role
 from raylint.apis.requests import DEVICES
 from raylint.apis.session import DriverCheck, Session
@@ -23,6 +23,7 @@ from raylint.evaluation.values import (
     Native,
     Symbol,
     Value,
+    sources_of,
     text_of,
     whole_number,
 )
@@ -159,7 +160,10 @@ def set_variable(s: Session, name: str | None, cell: Cell) -> None:
     place = cell.written or cell.key
     if place and name in frameworks.MEMORY_VARIABLES:
         evidence.add(s, Sign.LIMITS_MEMORY, place)
-    if place and name in (DEVICES, None):
+    if any(isinstance(mark, IdsRead) and mark.how != DEVICES for mark in sources_of(cell.value)):
+        if name == DEVICES:
+            evidence.when_empty(s, Sign.IDS_SHOWN, cell.value, None)
+    elif place and name in (DEVICES, None):
         listed = text_of(s.m.narrow(cell.value))
         count = len(listed.split(",")) if listed else None
         evidence.add(s, Sign.SETS_DEVICES, place, index=count)
@@ -180,7 +184,14 @@ def _availability(s: Session, place: Place) -> Condition:
 
 
 def is_available(s: Session, arguments: Arguments) -> Value:
-    return s.m.boolean(_availability(s, arguments.place), arguments.place)
+    place = arguments.place
+    available = _availability(s, place)
+    absent = Constant(False, place, sources=_looked(s, place))
+    return s.m.choose([(available, Constant(True, place)), (negate(available), absent)])
+
+
+def _looked(s: Session, place: Place) -> frozenset[object]:
+    return frozenset([GpuLook(place)] * (s.process.role is Role.WORKER))
 
 
 def device_count(s: Session, arguments: Arguments) -> Value:
@@ -195,9 +206,12 @@ def device_count(s: Session, arguments: Arguments) -> Value:
 
 def device_list(s: Session, arguments: Arguments) -> Value:
     place = arguments.place
-    result = Symbol(place, name="tensorflow.config.()")
-    if text_of(arguments.get(0, "device_type")) == "GPU":
-        result.truth = _availability(s, place)
-        if s.process.role is not Role.WORKER:
-            result.sources = frozenset([DriverCheck(place)])
-    return result
+    some = Symbol(place, name="tensorflow.config.()")
+    if text_of(arguments.get(0, "device_type")) != "GPU":
+        return some
+    available = _availability(s, place)
+    none = containers.sequence(s.m, "list", (), place)
+    some.truth, none.sources = ALWAYS, _looked(s, place)
+    if s.process.role is not Role.WORKER:
+        some.sources = frozenset([DriverCheck(place)])
+    return s.m.choose([(available, some), (negate(available), none)])

@@ -1,18 +1,20 @@
 """Recording what a process's code shows, and how sure that is."""
 
 import re
+from functools import partial
 from typing import NamedTuple
 
 from raylint.apis import records
 from raylint.apis.process import Process, Role
 from raylint.apis.session import Session
 from raylint.evaluation import containers, names, objects
-from raylint.evaluation.conditions import NEVER, Condition, negate
+from raylint.evaluation.conditions import ALWAYS, NEVER, Condition, negate
 from raylint.evaluation.values import (
     Arguments,
     Class,
     Constant,
     Function,
+    Instance,
     Lazy,
     Mapping,
     Object,
@@ -25,7 +27,7 @@ from raylint.model.places import Place
 from raylint.model.workloads import Evidence, Sign
 from raylint.readers import syntax
 
-ON_GPU = "on the GPU"
+ON_GPU = ("on the GPU",)
 """The attribute that says where a tensor or a model was moved there."""
 
 _GPU_FLAG = re.compile(r"(use|with|enable|on)_?(gpu|cuda)|gpu|cuda", re.I)
@@ -39,6 +41,12 @@ class IdsRead(NamedTuple):
 
     place: Place
     how: str
+
+
+class GpuLook(NamedTuple):
+    """Marks a framework's answer that it finds no GPU."""
+
+    place: Place
 
 
 def add(s: Session, sign: Sign, place: Place, detail: str = "", **more: object) -> None:
@@ -69,11 +77,14 @@ def happens(s: Session, given: Condition) -> tuple[str, ...] | None:
 
 def uses_gpu(s: Session, sign: Sign, place: Place, framework: str = "", **more: object) -> Sign:
     """Records GPU work, as no surer than the path that leads to it."""
-    process = s.process
+    process, logic = s.process, s.m.logic
+    # A device that the driver picked for itself reaches the worker as a value.
+    picked = s.driver.available if s.driver_checked and s.m.possible(s.driver.available) else ALWAYS
+    present = logic.both(logic.both(process.available, negate(process.reserved)) or ALWAYS, picked)
     weaker = [
-        (Sign.NEEDS_GPU, negate(process.available) or 1),
-        (Sign.GPU_IF_PRESENT, s.m.logic.both(process.available, negate(process.reserved)) or 1),
-        (Sign.GPU_IF_RESERVED, process.reserved or 1),
+        (Sign.NEEDS_GPU, negate(process.available) or ALWAYS),
+        (Sign.GPU_IF_PRESENT, present),
+        (Sign.GPU_IF_RESERVED, process.reserved or ALWAYS),
     ]
     if s.muted or any(name in _FALLBACKS or "CUDA" in name for name in s.m.catching):
         weaker = []
@@ -95,7 +106,17 @@ def when_empty(s: Session, sign: Sign, value: Value, place: Place | None) -> Non
                 add(s, sign, place or mark.place, mark.how, origin=mark.place, defaults=defaults)
 
 
+def when_no_gpu(s: Session, sign: Sign, value: Value, place: Place | None) -> None:
+    """Records what is done with a framework's answer, if it is done when that is "none"."""
+    for mark in sources_of(value):
+        if isinstance(mark, GpuLook) and not s.m.catching:
+            if (defaults := happens(s, negate(s.process.available))) is not None:
+                add(s, sign, place or mark.place, defaults=defaults)
+
+
 def shown(s: Session, values: list[Value], place: Place | None) -> None:
+    for value in values:
+        when_no_gpu(s, Sign.GPU_IF_RESERVED, value, None)
     if any(found.sign is Sign.IDS_READ for found in s.process.evidence):
         for item in containers.reach(s.m, *values, limit=40):
             if not isinstance(item.value, Constant) or item.value.value in (0, "") or place:
@@ -132,7 +153,7 @@ def sent_to_worker(s: Session, values: list[Value]) -> list[Evidence]:
         *values,
         *(v for item in containers.reach(m, *values) for v in _captured(s, item.value)),
     ]
-    for item in containers.reach(m, *roots, limit=100):
+    for item in containers.reach(m, *roots, limit=100, stop=partial(_pickles_itself, s)):
         moved = m.read(item.value, ON_GPU) if isinstance(item.value, Object) else None
         for when, marker in m.options(moved) if moved else ():
             if isinstance(marker, Constant) and marker.value and marker.place:
@@ -147,6 +168,14 @@ def sent_to_worker(s: Session, values: list[Value]) -> list[Evidence]:
     return found
 
 
+def _pickles_itself(s: Session, value: Value) -> bool:
+    """Whether an object decides what of it is sent, or was moved to the CPU as a whole."""
+    if not isinstance(value, Instance):
+        return False
+    own = objects.methods_of(s.m, value.of).keys() & {"__getstate__", "__reduce__", "__reduce_ex__"}
+    return bool(own) or ON_GPU in value.attributes
+
+
 def _captured(s: Session, code: Value) -> list[Value]:
     """Only the running script's variables are pickled: a worker imports other modules anew."""
     if isinstance(code, Class):
@@ -156,8 +185,20 @@ def _captured(s: Session, code: Value) -> list[Value]:
     if not isinstance(code, Function) or code.scope.module.path != s.path:
         return []
     used = {node.name for node in syntax.walk(code.node) if isinstance(node, syntax.Name)}
-    stored = [names.find(code.scope, name) for name in sorted(used.difference(code.node.locals))]
+    for node in syntax.walk(code.node):
+        if isinstance(node, syntax.Function):
+            used.difference_update(node.locals)
+        elif isinstance(node, syntax.Clause):
+            used.difference_update(getattr(part, "name", "") for part in syntax.walk(node.target))
+    stored = [names.find(code.scope, name) for name in sorted(used)]
     return [value for value in stored if value and not isinstance(value, Lazy)]
+
+
+def is_gpu_flag(s: Session, name: object, value: Value) -> bool:
+    if not _GPU_FLAG.fullmatch(str(name)):
+        return False
+    value = s.m.narrow(value)
+    return isinstance(value, Constant) and value.value is True
 
 
 def gpu_flags(s: Session, code: Value, arguments: Arguments) -> list[Evidence]:
@@ -172,9 +213,5 @@ def gpu_flags(s: Session, code: Value, arguments: Arguments) -> list[Evidence]:
     for value in arguments.values():
         if isinstance(value, Mapping):
             given |= {str(name): cell.value for name, cell in value.cells.items()}
-    found = []
-    for name, value in given.items():
-        value = s.m.narrow(value) if _GPU_FLAG.fullmatch(name) else value
-        if _GPU_FLAG.fullmatch(name) and isinstance(value, Constant) and value.value is True:
-            found += [Evidence(Sign.GPU_FLAG, value.place, name)] if value.place else []
-    return found
+    flags = [(name, s.m.narrow(v).place) for name, v in given.items() if is_gpu_flag(s, name, v)]
+    return [Evidence(Sign.GPU_FLAG, place, name) for name, place in flags if place]

@@ -1,28 +1,31 @@
 """What a call that cannot be followed says about the GPU."""
 
 import re
-from functools import cache
+from functools import partial
 
-from raylint.apis import devices, evidence, records
+from raylint.apis import devices, evidence, records, understanding
 from raylint.apis.evidence import ON_GPU
 from raylint.apis.process import Role
 from raylint.apis.session import Session
-from raylint.evaluation import calls, containers
+from raylint.evaluation import calls, containers, operators
+from raylint.evaluation.conditions import ALWAYS
 from raylint.evaluation.values import (
     MISSING,
     Arguments,
     Cell,
+    Choice,
     Constant,
     Instance,
     Mapping,
     Object,
+    Sequence,
     Symbol,
     Value,
     is_none,
     text_of,
-    whole_number,
 )
 from raylint.knowledge import frameworks as known
+from raylint.knowledge.frameworks import matches
 from raylint.model.workloads import Sign
 
 _MOVES = (".to", ".cuda", ".cpu")
@@ -30,15 +33,6 @@ _IS_A_MODULE = re.compile(
     r"torch\.(nn\.[A-Z]|jit\.load)|.*\.from_pretrained\(\)|torchvision\.models"
 )
 _SPREADS = ("auto", "balanced", "balanced_low_0", "sequential")
-
-
-@cache
-def _pattern(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.VERBOSE)
-
-
-def matches(pattern: str, name: str) -> bool:
-    return _pattern(pattern).match(name) is not None
 
 
 def call(s: Session, callee: Symbol, arguments: Arguments) -> Value | None:
@@ -53,21 +47,46 @@ def call(s: Session, callee: Symbol, arguments: Arguments) -> Value | None:
         ):
             if matches(pattern, name):
                 return handler(s, arguments)
+    if callee.step in (".type", ".set_default_tensor_type") and arguments.positional:
+        kind = s.m.narrow(arguments.get(0))
+        if (text_of(kind) or getattr(kind, "name", "")).startswith("torch.cuda."):
+            evidence.uses_gpu(s, Sign.NEEDS_GPU, arguments.place, "PyTorch")
+        elif isinstance(kind, Choice):
+            evidence.add(s, Sign.MAYBE_GPU, arguments.place)
     if callee.step in _MOVES and callee.owner is not None:
         return _move(s, callee, arguments)
     if s.process.role is Role.WORKER:
-        _observe(s, callee, arguments, framework)
+        understanding.observe(s, callee, arguments)
     if name == "builtins.print":
         evidence.shown(s, arguments.values(), arguments.place)
     if framework and not arguments.decorating:
         return _framework_call(s, callee, arguments, framework)
-    if any(key in arguments.named for key in known.DEVICE_KEYWORDS):
-        given = [
-            arguments.named[key].value for key in known.DEVICE_KEYWORDS if key in arguments.named
-        ]
-        if any(devices.target_of(o).on_gpu is not False for v in given for _, o in s.m.options(v)):
-            evidence.add(s, Sign.MAYBE_GPU, arguments.place)
+    _other_call(s, callee, arguments)
     return _same_device(s, callee, arguments)
+
+
+def _other_call(s: Session, callee: Symbol, arguments: Arguments) -> None:
+    """A library that is not known may still be told, in so many words, to use the GPU."""
+    given = dict(arguments.named)
+    for name, cell in arguments.named.items():
+        if name.endswith("kwargs") and isinstance(inner := s.m.narrow(cell.value), Mapping):
+            given |= {str(key): entry for key, entry in inner.cells.items()}
+    runs_it = (
+        callee.name and "()" not in callee.name and not matches(known.ONLY_DESCRIBES, callee.name)
+    )
+
+    def judge(name: str, value: Value) -> None:
+        on_gpu = devices.target_of(value).on_gpu if name in known.DEVICE_KEYWORDS else False
+        if runs_it and (on_gpu or evidence.is_gpu_flag(s, name, value)):
+            sign = evidence.uses_gpu(s, Sign.GPU_IF_PRESENT, arguments.place)
+            if sign is Sign.GPU_IF_PRESENT and evidence.happens(s, ALWAYS) == ():
+                evidence.add(s, Sign.GPU_FLAG, value.place or arguments.place, name)
+        elif on_gpu is not False:
+            evidence.add(s, Sign.MAYBE_GPU, arguments.place)
+
+    for name, cell in given.items():
+        if name in known.DEVICE_KEYWORDS or evidence.is_gpu_flag(s, name, cell.value):
+            s.m.each(cell.value, partial(judge, name))
 
 
 def _same_device(s: Session, callee: Symbol, arguments: Arguments) -> Value | None:
@@ -94,6 +113,7 @@ def _on_device(
             s.moved_to_gpu = True
             return Constant(True, arguments.place, literal=True)
         if target.on_gpu is False:
+            evidence.add(s, Sign.CPU_CHOSEN, arguments.place)
             return Constant(False)
         if text_of(option) in _SPREADS:
             evidence.uses_gpu(s, Sign.GPU_IF_PRESENT, arguments.place, framework)
@@ -146,6 +166,14 @@ def _framework_call(
     m, name, place = s.m, callee.name, arguments.place
     if callee.step[1:] in known.MEMORY_SETTERS:
         evidence.add(s, Sign.LIMITS_MEMORY, place, framework)
+    if (
+        callee.step == ".set_visible_devices"
+        and containers.length(m, m.narrow(arguments.get(0))) == 0
+    ):
+        evidence.add(s, Sign.SETS_DEVICES, place)
+    if framework == "JAX" and any(map(s.project.mentions, known.JAX_PLATFORM_SETTINGS)):
+        evidence.add(s, Sign.MAYBE_GPU, place, framework)
+        return None
     if matches(known.NEEDS_NO_CARD, name):
         return None
     evidence.add(s, Sign.FRAMEWORK, place, framework)
@@ -162,9 +190,16 @@ def _framework_call(
     if name in ("torch.load", "torch.jit.load") and len(arguments.positional) > 1:
         cell = arguments.positional[1]
     if name.endswith(".Trainer") and (count := arguments.named.get("gpus")):
-        cell = Cell(Constant("cuda" if whole_number(m.narrow(count.value)) else "?"))
-    if cell and isinstance(m.narrow(cell.value), Mapping):
-        return None
+        wanted = m.narrow(count.value)
+        is_stated = isinstance(wanted, Constant | Sequence) and m.certain(
+            operators.truth(m, wanted)
+        )
+        cell = Cell(Constant("cuda" if is_stated and text_of(wanted) != "0" else "?"))
+    if cell and isinstance(placed := m.narrow(cell.value), Mapping):
+        if set(placed.cells) != {""}:
+            evidence.add(s, Sign.MAYBE_GPU, place, framework)
+            return None
+        cell = placed.cells[""]
     is_direct = "()" not in name
     if is_direct and framework in known.TAKES_ALL_MEMORY and not by_position:
         evidence.add(s, Sign.TAKES_ALL_MEMORY, place, framework)
@@ -223,46 +258,3 @@ def _providers(s: Session, arguments: Arguments, framework: str) -> None:
             evidence.add(s, Sign.MAYBE_GPU, arguments.place, framework)
 
     s.m.each(arguments.get(2, "providers"), judge)
-
-
-def _observe(s: Session, callee: Symbol, arguments: Arguments, framework: str) -> None:
-    """Keeps track of whether everything that a worker does is understood."""
-    name, place = callee.name, arguments.place
-    if matches(known.STARTS_COLLECTIVE, name):
-        _collective(s, arguments, by_torch=name.startswith("torch"))
-    if matches(known.GPU_IF_RESERVED, name):
-        evidence.uses_gpu(s, Sign.GPU_IF_RESERVED, place, "Ray Train")
-    if name in ("time.sleep", "asyncio.sleep"):
-        evidence.add(s, Sign.SLEEPS, place)
-    if matches(known.HEAVY_ON_CPU, name):
-        evidence.add(s, Sign.HEAVY_CPU, place)
-    if matches(known.COMPUTES_ON_CPU, name):
-        evidence.add(s, Sign.COMPUTES, place)
-    if s.process.opaque is None and not _understood(s, callee, arguments, framework):
-        evidence.lose_sight(s, records.unknown(s.m, Symbol(place)))
-
-
-def _understood(s: Session, callee: Symbol, arguments: Arguments, framework: str) -> bool:
-    name = callee.name
-    if not name:
-        return callee.step[1:] in known.PLAIN_METHODS
-    if name.partition(".")[0] in known.BOOSTERS:
-        return not matches(r"\w+\.(Booster|dask|spark)|.*load_model", name)
-    if not name.startswith("torch."):
-        return matches(known.CPU_ONLY, name)
-    if matches(known.NEEDS_NO_CARD, name):
-        return True
-    if matches(known.TORCH_LEAVES_SIGHT, name):
-        return name in ("torch.load", "torch.jit.load") and "map_location" in arguments.named
-    # An argument from elsewhere may already be on a GPU.
-    foreign = any(isinstance(value, Symbol) and not value.name for value in arguments.values())
-    return not foreign or "()" in name or matches(known.TORCH_MAKES_TENSOR, name)
-
-
-def _collective(s: Session, arguments: Arguments, by_torch: bool) -> None:
-    backend = s.m.narrow(arguments.get(0 if by_torch else 2, "backend"))
-    size = whole_number(s.m.narrow(arguments.get(None if by_torch else 0, "world_size")))
-    is_nccl = (text_of(backend) or "").lower() == "nccl" or (backend is MISSING and not by_torch)
-    if is_nccl and evidence.uses_gpu(s, Sign.NEEDS_GPU, arguments.place) is Sign.NEEDS_GPU:
-        if size != 1:
-            evidence.add(s, Sign.NCCL, arguments.place)

@@ -12,7 +12,6 @@ from raylint.apis import (
     evidence,
     frameworks,
     jobs,
-    launching,
     lifetimes,
     pool,
     records,
@@ -21,17 +20,16 @@ from raylint.apis import (
     train,
     trainables,
     tune,
+    understanding,
     vllm,
 )
 from raylint.apis.process import Role
-from raylint.apis.session import Handler, MethodHandler, Session
+from raylint.apis.session import Handler, Look, MethodHandler, Session
 from raylint.evaluation.host import Host
 from raylint.evaluation.values import Arguments, Cell, Constant, Function, Symbol, Value
 from raylint.knowledge import accelerators
 from raylint.knowledge import frameworks as known
-from raylint.model.launches import Kind, Launch
 from raylint.model.places import Place
-from raylint.model.requests import CPU, Amount, Bundle
 from raylint.model.workloads import Sign
 
 _LIBRARIES = (connection, core, data, pool, rllib, serve, train, trainables, tune, vllm)
@@ -88,6 +86,8 @@ class RayHost(Host):
         return annotation.endswith("Dataset")
 
     def constant(self, symbol: Symbol) -> Value | None:
+        if symbol.name == "ray.__version__":
+            symbol.sources = frozenset([Look.VERSION])
         if symbol.name.startswith("ray.util.accelerators."):
             if name := accelerators.CONSTANTS.get(symbol.step[1:]):
                 return Constant(name, symbol.place)
@@ -99,23 +99,11 @@ class RayHost(Host):
             return handler(s, arguments)
         if callee.step in _METHODS and (result := _METHODS[callee.step](s, callee, arguments)):
             return result
-        if s.process.role is Role.WORKER and callee.name.startswith(("ray.data.", "modin.pandas.")):
-            self._nested_library(callee, arguments)
+        if callee.name.startswith("ray.data."):
+            data.note_reading(s, callee, arguments)
+        elif callee.name.startswith("modin.pandas."):
+            data.note_modin(s, callee, arguments)
         return frameworks.call(s, callee, arguments)
-
-    def _nested_library(self, callee: Symbol, arguments: Arguments) -> None:
-        s = self.s
-        data.note_reading(s, callee, arguments)
-        if (
-            callee.name.startswith("modin")
-            and "()" not in callee.name
-            and not s.project.mentions("dask")
-        ):
-            request = Bundle({CPU: Amount(1)})
-            launch = Launch(
-                Kind.TASK, arguments.place, launching.builtin_workload("Modin"), request, None
-            )
-            launching.draft(s, launching.inherited_placement(s, launch))
 
     def harmless(self, callee: Symbol) -> bool:
         return callee.name.startswith(
@@ -136,11 +124,19 @@ class RayHost(Host):
     def set_variable(self, name: str | None, cell: Cell) -> None:
         devices.set_variable(self.s, name, cell)
 
+    def operated(self, kind: str, left: Value, right: Value, place: Place) -> None:
+        if self.s.process.role is Role.WORKER:
+            understanding.operated(self.s, kind, [left, right], place)
+
+    def may_be_empty(self, iterable: str) -> bool:
+        return re.search("gpu|cuda|device|card", iterable, re.I) is not None
+
     def inspected(self, value: Value) -> None:
         evidence.when_empty(self.s, Sign.IDS_CHECKED, value, None)
 
     def crashed(self, value: Value, place: Place) -> None:
         evidence.when_empty(self.s, Sign.IDS_INDEXED, value, place)
+        evidence.when_no_gpu(self.s, Sign.NEEDS_GPU, value, place)
 
     def failed(self, place: Place) -> None:
         evidence.failed(self.s, place)

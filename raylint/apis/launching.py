@@ -1,11 +1,12 @@
 """Drafting launches, and evaluating their code as another process."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from raylint.apis import evidence, records, requests
 from raylint.apis.process import Draft, Process, Role
-from raylint.apis.session import Session
+from raylint.apis.session import DriverCheck, Look, Session
 from raylint.evaluation import containers, objects
 from raylint.evaluation.conditions import ALWAYS, NEVER
 from raylint.evaluation.entry import symbolic_arguments
@@ -26,12 +27,13 @@ from raylint.evaluation.values import (
 from raylint.model.data import Data, Unknown
 from raylint.model.launches import Kind, Launch, Placement
 from raylint.model.places import Place
-from raylint.model.workloads import Sign, Workload
+from raylint.model.workloads import Workload
 
 WORKLOAD_STEPS = 6000
 MAX_PROCESSES = 3
 """How many workers of one launch are evaluated, each with its own arguments."""
 MAX_NESTING = 3
+_ABOUT_RESOURCES = re.compile(r"[gc]pu|cuda|device|accel|local|smoke|debug", re.I)
 _CAPTURES_CHILDREN = (Kind.TRIAL, Kind.REPLICA, Kind.ALGORITHM)
 
 
@@ -93,9 +95,10 @@ def draft(s: Session, launch: Launch, environment: Data | None = None) -> Draft:
         runtime_envs=(*s.job_environments(), *filter(None, [environment])),
         defaults=s.world.defaults,
         certain=s.world.certain,
+        conditional=launch.conditional or _is_conditional(s),
         sized_by_driver=requests.driver_check(s, *bundles),
     )
-    made = Draft(launch)
+    made = Draft(launch, loops=s.m.loops)
     if s.muted:
         return made
     if s.process.role is Role.WORKER:
@@ -105,12 +108,37 @@ def draft(s: Session, launch: Launch, environment: Data | None = None) -> Draft:
         if old.place == launch.place and _alike(old, launch):
             total = None if old.count is None or launch.count is None else old.count + launch.count
             index = old.bundle_index if old.bundle_index == launch.bundle_index else None
-            earlier.change(count=total, bundle_index=index)
+            earlier.change(count=total, bundle_index=index, throttled=earlier.waited_for)
+            earlier.loops += s.m.loops
             s.drafted.append(earlier)
             return earlier
     s.process.children.append(made)
     s.drafted.append(made)
     return made
+
+
+def _is_conditional(s: Session) -> bool:
+    m = s.m
+    if s.muted or s.process.role is Role.WORKER:
+        return s.muted or evidence.happens(s, ALWAYS) is None
+    connection, _ = s.connection()
+    settled = m.logic.atoms(connection.born) if connection else []
+    usual = m.guard
+    for atom in m.logic.atoms(m.guard):
+        usual = m.logic.both(usual, atom.condition) if atom.flag and atom not in settled else usual
+        subject = m.source(atom.about.place) if isinstance(atom.about, Symbol) else ""
+        looks = any(isinstance(mark, DriverCheck | Look) for mark in atom.sources)
+        if atom not in settled and (looks or _ABOUT_RESOURCES.search(subject[-60:])):
+            return True
+    return usual == NEVER
+
+
+def note_wait(s: Session, drafts: Iterable[Draft]) -> None:
+    """Waiting between the launches of one line keeps them from all running at once."""
+    for made in drafts:
+        made.waited_for = True
+        if any(loop in made.loops for loop in s.m.loops):
+            made.change(throttled=True)
 
 
 def _alike(a: Launch, b: Launch) -> bool:
@@ -152,7 +180,7 @@ def run_in(
     if process is None:
         return
     m, outer, world, detours = s.m, s.process, s.world, s.m.detours
-    arithmetic, frames = m.arithmetic_in_loops, m.frames
+    frames = m.frames
     s.process, s.world, m.detours = process, type(world)(), []
     process.premise, process.detours_seen = m.guard if certain else NEVER, 0
     s.nesting += 1
@@ -165,11 +193,8 @@ def run_in(
                 evidence.shown(s, [result], None)
             s.run_pending()
     finally:
-        if m.arithmetic_in_loops > arithmetic and process.launch:
-            evidence.add(s, Sign.COMPUTES, process.launch.workload.place or process.launch.place)
         s.nesting -= 1
         s.process, s.world, m.detours, m.frames = outer, world, detours, frames
-        m.arithmetic_in_loops = arithmetic
 
 
 def run_function(s: Session, made: Draft, target: Value, arguments: Arguments) -> None:

@@ -8,6 +8,7 @@ from enum import Enum, auto
 
 from raylint.evaluation.conditions import ALWAYS, NEVER, Condition
 from raylint.evaluation.machine import Change
+from raylint.evaluation.values import Repeat
 from raylint.model.data import Unknown
 from raylint.model.launches import Launch
 from raylint.model.workloads import Evidence
@@ -49,6 +50,8 @@ class Draft:
     evidence: list[Evidence] = field(default_factory=list)
     """What the API itself implies."""
     expected_to_fail: bool = False
+    loops: tuple[Repeat, ...] = ()
+    waited_for: bool = False
     _finished: Launch | None = None
 
     def change(self, **changes: object) -> None:

@@ -120,9 +120,10 @@ def table(m: Machine, mapping: Mapping, depth: int = _DEPTH) -> Table:
             cell.key,
             cell.written,
             cell.site,
+            all(option is not MISSING for _, option in m.options(cell.value)),
         )
-        for name, cell in mapping.cells.items()
-        if m.narrow(cell.value) is not MISSING
+        for name, stored in mapping.cells.items()
+        if m.narrow((cell := containers.current(m, stored)).value) is not MISSING
     )
     gap = unknown(m, mapping.gap) if mapping.gap else None
     absent = frozenset(map(str, mapping.cells)).difference(field.name for field in fields)

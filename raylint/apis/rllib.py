@@ -288,7 +288,8 @@ def build(s: Session, algorithm: str, config: Value, arguments: Arguments) -> Va
     def launch() -> None:
         settings = Settings.of(s, algorithm, mapping)
         workers = _workers(s, settings, mapping, place, arguments.get(None, "env"))
-        _note(s, settings, config, place, workers)
+        if ".train(" in s.text(place.file) or ".restore" not in s.text(place.file):
+            _note(s, settings, config, place, workers)
         holders: list[Holder] = [lifetimes.hold(s, made, made.launch.count) for made in workers]
         lifetimes.gather(s, None, [], waiting=True)
         for holder in holders:

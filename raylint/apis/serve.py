@@ -1,5 +1,6 @@
 """Ray Serve: deployments in code, and what a Serve config makes of them."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -116,7 +117,7 @@ def draft_replicas(
     elif not options.complete:
         launch = replace(launch, placement=Placement.UNKNOWN)
     made = launching.draft(s, launch, options.get(ACTOR_OPTIONS, "runtime_env"))
-    if launched:
+    if launched and count:
         lifetimes.hold(s, made, count)
     return made
 
@@ -139,6 +140,7 @@ def note_replacement(s: Session, before: Table, after: Table) -> None:
             rewrite.fix_of("Repeat `num_gpus`", rewrite.fill_slot(s.text, slot, f"{amount:g}")),
             (Label(gpus.place, "this is lost"),),
             (new.value.place or new.place,),
+            replaced_by=new.value.place,
         )
     )
 
@@ -214,10 +216,20 @@ class Deployment(Native):
             else:
                 worker = Worker(s, made, self.target, arguments)
                 methods = worker.methods()
-                routes = [name for name, method in methods.items() if method.node.decorators]
+                routes = [name for name, method in methods.items() if _is_route(s, method)]
+                if "reconfigure" in methods:
+                    given = records.setting(s.m, self.options, "user_config")
+                    if given is not MISSING or override:
+                        config = Symbol(arguments.place) if override else given
+                        worker.call("reconfigure", Arguments.of(arguments.place, config))
                 worker.call_the_rest(methods if len(methods) == 1 else ["__call__", *routes])
 
         s.each_world(cell_values(self.options, _REQUEST), launch)
+
+
+def _is_route(s: Session, method: Function) -> bool:
+    decorators = s.m.source(Place(method.scope.module.path, method.node.start, method.node.name_at))
+    return bool(re.search(r"@\w+\.(get|post|put|delete|patch|websocket|api_route)\(", decorators))
 
 
 class Application(Native):
@@ -239,7 +251,8 @@ class Application(Native):
 
 def deploy(s: Session, root: Value, config: Table | None = None) -> None:
     """Deploys an application and everything that is bound into it."""
-    reached = [item.value for item in containers.reach(s.m, root)]
+    conditions = {id(item.value): item for item in containers.reach(s.m, root)}
+    reached = [item.value for item in conditions.values()]
     parts = [value for value in reached if isinstance(value, Application)]
     listed = config.get("deployments") if config else None
     overrides = (
@@ -257,7 +270,8 @@ def deploy(s: Session, root: Value, config: Table | None = None) -> None:
         )
         names.append(f"{name}_{twins}" if name and twins else name)
         override = next((o for o in overrides if string(o.get("name")) == names[-1]), None)
-        part.deployment.deploy(part.arguments, override)
+        with s.m.aside(s.m.logic.both(s.m.guard, conditions[id(part)].when)):
+            part.deployment.deploy(part.arguments, override)
     lifetimes.gather(s, None, [], waiting=True)
     is_whole = (
         bool(parts)

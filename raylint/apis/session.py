@@ -1,7 +1,9 @@
 """One entry point's evaluation: what the API modules share and report to."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 from typing import NamedTuple, Protocol
 
 from raylint.apis import records
@@ -23,7 +25,7 @@ from raylint.evaluation.values import (
 from raylint.model.clusters import Cluster
 from raylint.model.data import Data, Table
 from raylint.model.definitions import Invocation
-from raylint.model.facts import Expected
+from raylint.model.facts import ApiCall, Expected, Rejection
 from raylint.model.launches import COUNT, Launch
 from raylint.model.places import Place
 from raylint.model.programs import Init
@@ -56,6 +58,13 @@ class World:
     defaults: tuple[str, ...] = ()
     certain: bool = True
     driver_check: Place | None = None
+
+
+class Look(Enum):
+    """Marks what follows from a look at the surroundings, to which code then adapts."""
+
+    CLUSTER = auto()
+    VERSION = auto()
 
 
 class Connection(Native):
@@ -108,8 +117,18 @@ class Session:
         return self.project.text(path)
 
     def record(self, *facts: object) -> None:
-        if not self.muted:
-            self.facts += facts
+        if self.muted:
+            return
+        if any(isinstance(fact, ApiCall | Rejection) for fact in facts) and self._tests_version():
+            return
+        self.facts += facts
+
+    def _tests_version(self) -> bool:
+        return any(
+            Look.VERSION in atom.sources
+            or re.fullmatch(r"ray\.[\w.]+", getattr(atom.about, "name", "")) is not None
+            for atom in self.m.logic.atoms(self.m.guard)
+        )
 
     def note_call(self, place: Place) -> None:
         if self.m.catching:

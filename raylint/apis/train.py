@@ -23,7 +23,7 @@ from raylint.evaluation.values import (
     whole_number,
 )
 from raylint.fixing import rewrite
-from raylint.knowledge import defaults
+from raylint.knowledge import defaults, frameworks
 from raylint.model.data import Items, Scalar, Table, is_null, number, string
 from raylint.model.facts import ApiCall
 from raylint.model.launches import Kind, Launch, Placement
@@ -213,9 +213,15 @@ class Trainer(Record):
         backend = records.setting(m, records.setting(m, self, "torch_config"), "backend")
         if self.flavour == "Torch" and (is_none(backend) or text_of(backend) == "nccl"):
             found.append(Evidence(Sign.NCCL, self.at))
+        stated = [backend] if text_of(backend) == "nccl" else []
+        parameters = records.setting(m, self, "params")
+        for key in frameworks.BOOSTER_KEYS:
+            value = m.narrow(records.setting(m, parameters, key))
+            stated += [value] if (text_of(value) or "").startswith(("cuda", "gpu")) else []
+        found += [Evidence(Sign.NEEDS_GPU, value.place or self.at) for value in stated]
         if self.flavour in ("XGBoost", "LightGBM", "Horovod"):
             found.append(Evidence(Sign.MAYBE_GPU, self.at))
-        if not is_none(m.narrow(records.setting(m, self, "datasets"))) and not self.settings.gap:
+        if containers.length(m, m.narrow(records.setting(m, self, "datasets"))):
             cell = self.settings.cells["datasets"]
             if "materialize" not in self.s.text(self.at.file):
                 found.append(Evidence(Sign.READS_DATASET, cell.written or self.at))

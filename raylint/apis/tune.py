@@ -67,6 +67,11 @@ def identity(s: Session, trainable: Value) -> str:
         code = code.owner
     if isinstance(code, Instance):
         code = code.of
+    if isinstance(code, Function | Class):
+        # A script that resumes often repeats the definition instead of importing it.
+        definition = code.scope.module.text[code.node.name_at : code.node.end]
+        owner = code.owner.name if isinstance(code, Function) and code.owner else ""
+        return f"{owner} {' '.join(definition.split())}{steps}"
     return (
         f"{code.name if isinstance(code, Symbol) and code.name else tuple(code.place or ())}{steps}"
     )
@@ -171,6 +176,8 @@ def _start(s: Session, run: Run, trainable: Value) -> None:
             ),
         )
         arguments = Arguments.of(run.place, _config(s, run))
+        if limit is None and not is_none(m.narrow(run.limit)):
+            made.change(throttled=True)
         if isinstance(launching.code_of(s, trainable), Class):
             worker = Worker(s, made, launching.code_of(s, trainable), arguments)
             worker.call("setup", arguments)
@@ -238,7 +245,11 @@ class Tuner(Native):
         self.run = run
         self.settled = False
         s.note_call(run.place)
-        s.later(lambda: start(s, run), unless=lambda: self.settled)
+        # A restored tuner that leaves sight may be going where only its results are read.
+        s.later(
+            lambda: start(s, run),
+            unless=lambda: self.settled or (run.restored and s.project.mentions("get_results")),
+        )
 
     def do_fit(self, arguments: Arguments) -> Value:
         self.settled = True
@@ -258,6 +269,16 @@ def _trainable(arguments: Arguments, index: int, *names: str) -> Cell:
     return arguments.cell(index, *names) or Cell(Symbol(arguments.place))
 
 
+def _limit(s: Session, stated: Value, searcher: Value) -> Value:
+    searcher = s.m.narrow(searcher)
+    is_limiter = is_none(s.m.narrow(stated)) and isinstance(searcher, Record)
+    return records.setting(s.m, searcher, "max_concurrent") if is_limiter else stated
+
+
+def _searcher(s: Session, arguments: Arguments) -> Value:
+    return Record(s.m, "Searcher", arguments, ["searcher", "max_concurrent"])
+
+
 def tuner(s: Session, arguments: Arguments) -> Value:
     m = s.m
     settings = arguments.get(None, "tune_config")
@@ -267,8 +288,14 @@ def tuner(s: Session, arguments: Arguments) -> Value:
         _trainable(arguments, 0, "trainable"),
         arguments.get(None, "param_space"),
         records.setting(m, settings, "num_samples"),
-        records.setting(m, settings, "max_concurrent_trials"),
+        _limit(
+            s,
+            records.setting(m, settings, "max_concurrent_trials"),
+            records.setting(m, settings, "search_alg"),
+        ),
     )
+    if hidden := arguments.named.get("_tuner_kwargs"):
+        run.resources = Cell(records.setting(m, hidden.value, "resources_per_trial"))
     return Tuner(s, run)
 
 
@@ -302,7 +329,9 @@ def run(s: Session, arguments: Arguments) -> Value:
             _trainable(arguments, 0, "run_or_experiment", "run"),
             arguments.get(None, "config"),
             arguments.get(None, "num_samples"),
-            arguments.get(None, "max_concurrent_trials"),
+            _limit(
+                s, arguments.get(None, "max_concurrent_trials"), arguments.get(None, "search_alg")
+            ),
             resources,
             site=arguments.site,
         ),
@@ -338,6 +367,8 @@ CALLS: dict[str, Handler] = {
     "tune.run": run,
     "tune.run_experiments": run_experiments,
     "tune.TuneConfig": lambda s, arguments: Record(s.m, "TuneConfig", arguments),
+    "tune.ConcurrencyLimiter": _searcher,
+    "tune.BasicVariantGenerator": _searcher,
     "tune.grid_search": grid_search,
     "tune.register_trainable": register_trainable,
 }

@@ -48,7 +48,7 @@ def check(project: Project) -> Iterator[Finding]:
 
 
 def _judge(members: Members, assumed: tuple[str, ...]) -> Iterator[Finding]:
-    cluster = members[-1][0].cluster
+    cluster = members[-1][0].sure_cluster
     if cluster is None:
         return
     # What can never start holds nothing, and what is in doubt may not be there.

@@ -24,7 +24,7 @@ from raylint.checks._wording import (
     with_defaults,
 )
 from raylint.checks.rule import rule
-from raylint.knowledge import defaults
+from raylint.knowledge import defaults, frameworks
 from raylint.model.findings import Finding, Label, Severity
 from raylint.model.launches import Kind, Launch, Placement
 from raylint.model.places import Place
@@ -40,6 +40,8 @@ def check(project: Project) -> Iterator[Finding]:
     for program, launch in launches(project):
         gpus, workload = gpus_of(launch), launch.workload
         if gpus is None or program.keeps_devices or picks_its_own_cards(launch):
+            continue
+        if not frameworks.OTHER_ACCELERATORS.isdisjoint(launch.request.amounts):
             continue
         flags = launch.basis(GPU) or ()
         if (flags and not gpus_declared(launch.cluster)) or workload.signs(Sign.DELEGATES_GPU):

@@ -16,7 +16,8 @@ _SIZES = ("num_cpus", "num_gpus", "resources", "object_store_memory")
 def check(project: Project) -> Iterator[Finding]:
     for program in project.programs:
         for init in program.inits:
-            yield from _judge(project, program, init)
+            if init.certain:
+                yield from _judge(project, program, init)
 
 
 def _judge(project: Project, program: Program, init: Init) -> Iterator[Finding]:

@@ -30,7 +30,9 @@ def check(project: Project) -> Iterator[Finding]:
                 and field
                 and field.place
             ):
-                yield _finding(project, program, init, field, field.place)
+                adapts = any(not _needs_a_cpu(launch) for launch in program.all_launches())
+                if init.certain or not adapts:
+                    yield _finding(project, program, init, field, field.place)
 
 
 def _needs_a_cpu(launch: Launch) -> bool:
@@ -44,7 +46,11 @@ def _finding(project: Project, program: Program, init: Init, field: Field, at: P
         for launch in program.all_launches()
         if launch.cluster and launch.cluster.place == init.place
     ]
-    stuck = [launch for launch in work if _needs_a_cpu(launch) and launch.launched]
+    stuck = [
+        launch
+        for launch in work
+        if _needs_a_cpu(launch) and launch.launched and not launch.conditional
+    ]
     severity: Severity = "warning"
     message = "with `num_cpus=0`, no task or actor starts unless it too says `num_cpus=0`"
     related: tuple[Label, ...] = ()
@@ -60,7 +66,7 @@ def _finding(project: Project, program: Program, init: Init, field: Field, at: P
         severity = "note"
     edits = (
         rewrite.remove_entries(project.text, [field])
-        if severity != "note" and not init.defaults
+        if severity != "note" and init.certain and not init.defaults
         else None
     )
     return Finding(

@@ -34,7 +34,11 @@ def check(project: Project) -> Iterator[Finding]:
             and launch.group
             and launch.group.strategy in ("PACK", "STRICT_PACK")
         )
-        if not is_packed or not (launch.trains or launch.kind in (Kind.ACTOR, Kind.TASK)):
+        if (
+            not is_packed
+            or launch.spread
+            or not (launch.trains or launch.kind in (Kind.ACTOR, Kind.TASK))
+        ):
             continue
         at = request_place(launch)
         yield Finding(

@@ -36,7 +36,11 @@ def check(project: Project) -> Iterator[Finding]:
                 or own is None
             ):
                 continue
-            if not child.request.known or (child.together and child.count is None):
+            if (
+                child.conditional
+                or not child.request.known
+                or (child.together and child.count is None)
+            ):
                 continue
             if any(packing.holds(bundle, child.request) is not False for bundle in spare):
                 continue

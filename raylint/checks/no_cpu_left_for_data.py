@@ -21,7 +21,7 @@ def check(project: Project) -> Iterator[Finding]:
         # A task gives back its CPU while it waits.
         if reads is None or flags is None or launch.kind in (Kind.TASK, Kind.ACTOR):
             continue
-        cluster, at = launch.cluster, launch.count_is_every_cpu
+        cluster, at = launch.sure_cluster, launch.count_is_every_cpu
         if not (at and launch.request.amount(CPU) == 1) and not (
             cluster and _takes_every_cpu(launch, cluster)
         ):
@@ -44,7 +44,11 @@ def check(project: Project) -> Iterator[Finding]:
 
 
 def _takes_every_cpu(launch: Launch, cluster: Cluster) -> bool:
-    running = packing.capacity(launch, cluster).concurrent if launch.count else None
+    running = (
+        packing.capacity(launch, cluster).concurrent
+        if launch.count and not launch.throttled
+        else None
+    )
     if (
         not running
         or cluster.total(CPU) is None

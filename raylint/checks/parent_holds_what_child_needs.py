@@ -17,7 +17,7 @@ from raylint.model.requests import GPU, Bundle
 @rule("RAY405", "parent-holds-what-child-needs", yields_to=("RAY304", "RAY331", "RAY402"))
 def check(project: Project) -> Iterator[Finding]:
     for parent in project.launches():
-        cluster, flags = parent.cluster, parent.basis(GPU)
+        cluster, flags = parent.sure_cluster, parent.basis(GPU)
         if (
             cluster is None
             or not gpus_of(parent)
@@ -26,11 +26,20 @@ def check(project: Project) -> Iterator[Finding]:
         ):
             continue
         for child in parent.children:
-            if not child.awaited or not gpus_of(child) or child.placement is not Placement.FREE:
+            if (
+                child.conditional
+                or not child.awaited
+                or not gpus_of(child)
+                or child.placement is not Placement.FREE
+            ):
                 continue
             # A blocked worker gives back its CPUs, so only the GPUs count.
             holder, waiter = _gpus_only(parent), _gpus_only(child)
-            at_once = packing.capacity(parent, cluster).concurrent if parent.count else 1
+            at_once = (
+                packing.capacity(parent, cluster).concurrent
+                if parent.count and not parent.throttled
+                else 1
+            )
             if packing.shortage([(waiter, 1)], cluster) or not at_once:
                 continue
             if packing.shortage([(holder, at_once), (waiter, 1)], cluster):

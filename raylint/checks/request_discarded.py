@@ -7,9 +7,13 @@ from raylint.checks.rule import rule
 from raylint.model.facts import Discard
 from raylint.model.findings import Finding
 from raylint.model.programs import Project
+from raylint.model.workloads import GPU_SIGNS, Sign
 
 
 @rule("RAY208", "request-discarded")
 def check(project: Project) -> Iterator[Finding]:
     for discard in project.all(Discard):
-        yield finding_of(discard, "warning")
+        users = [w.workload for w in project.launches() if w.request.place == discard.replaced_by]
+        is_cpu_variant = any(w.signs(Sign.CPU_CHOSEN) and not w.signs(*GPU_SIGNS) for w in users)
+        if not (discard.replaced_by and is_cpu_variant):
+            yield finding_of(discard, "warning")

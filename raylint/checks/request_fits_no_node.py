@@ -25,7 +25,7 @@ _MORE_SPECIFIC = ("RAY201", "RAY204", "RAY205", "RAY209", "RAY401", "RAY503", "R
 @rule("RAY402", "request-fits-no-node", yields_to=_MORE_SPECIFIC)
 def check(project: Project) -> Iterator[Finding]:
     for launch in project.launches():
-        cluster = launch.cluster
+        cluster = launch.sure_cluster
         if cluster is None or launch.count == 0:
             continue
         for bundle in launch.bundles():

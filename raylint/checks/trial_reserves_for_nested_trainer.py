@@ -30,7 +30,9 @@ def check(project: Project) -> Iterator[Finding]:
             if child.placement is not Placement.GROUP_FOR_ALL or not child.trains or flags is None:
                 continue
             holder = next((bundle for bundle in trial.bundles() if bundle.gpus), None)
-            cluster = trial.cluster if child.basis() is not None else None
+            cluster = (
+                trial.sure_cluster if child.basis() is not None and not child.conditional else None
+            )
             members = [(trial, 1), (child, child.count or 1)]
             hangs = bool(
                 cluster

@@ -29,7 +29,7 @@ def check(project: Project) -> Iterator[Finding]:
                 continue
             if field.name not in known:
                 yield from _unknown(project, call, field)
-            elif version.supported and call.exhaustive:
+            elif version.supported and call.exhaustive and field.certain:
                 yield _other_version(project, call, field, known[field.name])
 
 

@@ -20,7 +20,7 @@ def check(project: Project) -> Iterator[Finding]:
         heavy = launch.workload.first(Sign.HEAVY_CPU)
         if at is None or request.known or request.unknown or flags is None or launch.limit:
             continue
-        if launch.placement is not Placement.FREE or heavy is None:
+        if launch.placement is not Placement.FREE or heavy is None or launch.throttled:
             continue
         is_many = not launch.launched or launch.count is None or launch.count >= _MANY
         if not is_many and (launch.count or 0) < 2:

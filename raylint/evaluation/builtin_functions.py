@@ -57,6 +57,8 @@ def _convert(kind: Callable[[Any], Any], m: Machine, arguments: Arguments) -> Va
 def _fold(function: Callable[..., Any], m: Machine, arguments: Arguments) -> Value | None:
     values: list[Value] | None = [cell.value for cell in arguments.positional]
     if values and len(values) == 1 and function in (min, max, sum):
+        if function is not sum:
+            _needs_an_item(m, arguments)
         values = containers.unpack(m, m.narrow(values[0]))
     if not values or arguments.named or arguments.more_positional or len(values) > 8:
         return None
@@ -167,6 +169,7 @@ def _map(m: Machine, arguments: Arguments) -> Value | None:
         return None
     place, function = arguments.place, arguments.get(0)
     result = containers.sequence(m, "list", (), place)
+    result.sources = sources_of(arguments.get(1))
 
     def apply(value: Value) -> None:
         containers.extend(m, result, [Item(m.call(function, Arguments.of(place, value)))])
@@ -251,17 +254,9 @@ def _setattr(m: Machine, arguments: Arguments) -> Value:
     owner, name = m.narrow(arguments.get(0)), text_of(m.narrow(arguments.get(1)))
     if name is not None:
         objects.set_attribute(m, owner, name, Cell(arguments.get(2)))
-    elif isinstance(owner, Instance):
-        objects.forget_attributes(m, owner, list(owner.attributes), Symbol(arguments.place))
-        m.put(vars(owner), "overridden", lambda member: not _is_method(m, owner, member))
-    elif isinstance(owner, Object):
-        for stored in list(owner.attributes):
-            m.write(owner, stored, Symbol(arguments.place))
+    else:
+        objects.forget_everything(m, owner, arguments.place)
     return NONE
-
-
-def _is_method(m: Machine, instance: Instance, name: str) -> bool:
-    return isinstance(objects.class_member(m, instance.of, name), Function)
 
 
 def _super(m: Machine, arguments: Arguments) -> Value | None:
@@ -292,11 +287,12 @@ def _type(m: Machine, arguments: Arguments) -> Value | None:
     return value.of if isinstance(value, Instance) and not value.overridden else None
 
 
-def _next(m: Machine, arguments: Arguments) -> Value | None:
-    value = m.narrow(arguments.get(0))
-    if isinstance(value, Sequence) and not value.items and len(arguments.positional) == 1:
-        m.host.crashed(value, arguments.place)
-    return None
+def _needs_an_item(m: Machine, arguments: Arguments) -> None:
+    def check(value: Value) -> None:
+        if isinstance(value, Sequence) and not value.items and len(arguments.values()) == 1:
+            m.host.crashed(value, arguments.place)
+
+    m.each(arguments.get(0), check)
 
 
 BUILTINS: dict[str, Handler] = {
@@ -320,7 +316,9 @@ BUILTINS: dict[str, Handler] = {
     "builtins.enumerate": _enumerate,
     "builtins.zip": _zip,
     "builtins.map": _map,
-    "builtins.next": _next,
+    "builtins.next": _needs_an_item,
+    "random.choice": _needs_an_item,
+    "builtins.object.__setattr__": _setattr,
     "builtins.isinstance": _isinstance,
     "builtins.hasattr": _hasattr,
     "builtins.getattr": _getattr,

@@ -104,8 +104,11 @@ def unknown_result(m: Machine, callee: Symbol, arguments: Arguments) -> Symbol:
     result = Symbol(arguments.place, sources_of(callee, *values), name)
     result.made_by, result.owner, result.step = arguments, callee, "()"
     if not library.harmless(callee) and not m.host.harmless(callee):
-        # Libraries seldom change what they are given. The project's own code often does.
-        changer = None if callee.name else Symbol(arguments.place, callee.sources)
+        # A library that is called for its result seldom changes what it is given.
+        is_reader = callee.name and not (
+            arguments.discarded and isinstance(arguments.get(0), Mapping)
+        )
+        changer = None if is_reader else Symbol(arguments.place, callee.sources)
         for value in values:
             containers.escape(m, value, changer)
     return result

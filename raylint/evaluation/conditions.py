@@ -23,6 +23,8 @@ class Atom:
     flag: str | None = None
     """Set when the fact is "this flag keeps its default"."""
     sources: frozenset[object] = frozenset()
+    about: object = None
+    """The unknown value that it is a fact about."""
 
 
 class Logic:
@@ -34,10 +36,15 @@ class Logic:
         self._indices: dict[tuple[int, Condition, Condition], int] = {}
         self._conjunctions: dict[tuple[Condition, Condition], Condition] = {}
 
-    def atom(self, flag: str | None = None, sources: frozenset[object] = frozenset()) -> Condition:
+    def atom(
+        self,
+        flag: str | None = None,
+        sources: frozenset[object] = frozenset(),
+        about: object = None,
+    ) -> Condition:
         # Newer atoms go on top, so narrowing a long path by one more test takes one step.
         condition = self._node(len(self._atoms), NEVER, ALWAYS)
-        self._atoms.append(Atom(condition, flag, sources))
+        self._atoms.append(Atom(condition, flag, sources, about))
         return condition
 
     @property

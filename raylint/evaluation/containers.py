@@ -1,6 +1,6 @@
 """Lists and dicts: building, reading, changing and iterating them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from raylint.evaluation.conditions import ALWAYS, negate
 from raylint.evaluation.host import WholeEnvironment
@@ -10,6 +10,7 @@ from raylint.evaluation.values import (
     Cell,
     Choice,
     Constant,
+    Function,
     Instance,
     Item,
     Mapping,
@@ -101,7 +102,9 @@ def length(m: Machine, value: Value) -> int | None:
     if not isinstance(value, Sequence | Mapping) or value.place is None:
         return None
     parts = items(m, value, value.place)
-    if any(item.when != ALWAYS or item.times is None for item in parts):
+    if getattr(value, "unsettled", False) or any(
+        item.when != ALWAYS or item.times is None for item in parts
+    ):
         return None
     total = sum(item.times or 0 for item in parts)
     return None if total > 1 and isinstance(value, Sequence) and value.kind == "set" else total
@@ -150,10 +153,19 @@ def or_else(m: Machine, value: Value, default: Value) -> Value:
 def store(m: Machine, mapping: Mapping, key: Plain, cell: Cell) -> None:
     old = mapping.cells.get(key)
     value = m.merged(mapping.born, old.value if old else MISSING, cell.value)
-    if old and isinstance(value, Choice) and not isinstance(cell.value, Choice):
-        # Either entry may be the one that counts, so neither place can be edited for it.
-        cell = Cell(value, cell.key or old.key)
+    if old and value is not cell.value:
+        cell = cell._replace(when=m.guard, earlier=old)
     m.put(mapping.cells, key, cell._replace(value=value))
+
+
+def current(m: Machine, cell: Cell) -> Cell:
+    """A cell with the places that hold on this path. Where several may, none can be edited."""
+    value = cell.value
+    while cell.earlier and not m.certain(cell.when):
+        if m.possible(cell.when):
+            return Cell(value, cell.key or cell.earlier.key)
+        cell = cell.earlier
+    return Cell(value, cell.key, cell.written, cell.site)
 
 
 def open_up(m: Machine, mapping: Mapping, gap: Symbol) -> None:
@@ -189,7 +201,7 @@ def update(m: Machine, target: Mapping, source: Value, place: Place) -> None:
                 value = m.narrow(cell.value)
                 if value is not MISSING or (option.gap and not old):
                     value = or_else(m, value, old.value) if old else value
-                    store(m, target, key, cell._replace(value=value))
+                    store(m, target, key, current(m, cell)._replace(value=value))
         elif isinstance(option, Sequence) and (pairs := _pairs(m, option)) is not None:
             for name, value in pairs:
                 set_item(m, target, name, Cell(value, name.place))
@@ -224,7 +236,9 @@ def _get_item(m: Machine, owner: Value, key: Value, place: Place) -> Value:
     if isinstance(owner, Mapping) and isinstance(key, Constant):
         return or_else(m, lookup(m, owner, key.value, place), Symbol(place))
     index, text = whole_number(key), text_of(owner)
-    if index is not None and (text == "" or (isinstance(owner, Sequence) and not owner.items)):
+    if isinstance(owner, Function) and owner.wrapped_by:
+        return part_of(owner.wrapped_by, "[]", place)
+    if text == "" or (isinstance(owner, Sequence) and not owner.items):
         m.host.crashed(owner, place)
     elif index is not None and text and -len(text) <= index < len(text):
         return Constant(text[index], place, sources=owner.sources)
@@ -274,6 +288,10 @@ def set_item(m: Machine, owner: Value, key: Value, cell: Cell) -> None:
 
 def _set_item(m: Machine, owner: Value, key: Value, cell: Cell) -> None:
     place = cell.key or key.place or owner.place
+    if isinstance(owner, Symbol):
+        # What a host noted of the whole no longer holds once a part is replaced.
+        for note in [name for name in owner.attributes if not isinstance(name, str)]:
+            m.write(owner, note, MISSING)
     if isinstance(owner, Native):
         owner.set_item(m, key, cell)
     elif isinstance(owner, Mapping) and isinstance(key, Constant):
@@ -323,7 +341,9 @@ def members(m: Machine, value: Value) -> Iterator[Item]:
         yield from map(Item, value.contents())
 
 
-def reach(m: Machine, *roots: Value, limit: int = 400) -> Iterator[Item]:
+def reach(
+    m: Machine, *roots: Value, limit: int = 400, stop: Callable[[Value], object] | None = None
+) -> Iterator[Item]:
     """Everything that the roots hold, however deep, with when and how often they hold it."""
     pending, seen = [Item(root) for root in reversed(roots)], set[int]()
     while pending and len(seen) < limit:
@@ -332,7 +352,7 @@ def reach(m: Machine, *roots: Value, limit: int = 400) -> Iterator[Item]:
             continue
         seen.add(id(item.value))
         yield item
-        for inner in members(m, item.value):
+        for inner in () if stop and stop(item.value) else members(m, item.value):
             when = m.logic.both(item.when, inner.when)
             pending.append(Item(inner.value, when, product(item.times, inner.times)))
 

@@ -10,6 +10,7 @@ from raylint.evaluation.values import (
     NONE,
     Arguments,
     Cell,
+    Choice,
     Constant,
     Item,
     Mapping,
@@ -147,8 +148,18 @@ def _conditional(m: Machine, node: syntax.Conditional) -> Value:
 
 
 def _comprehension(m: Machine, node: syntax.Comprehension) -> Value:
+    first = m.evaluate(node.clauses[0].iterable)
+    if sources_of(first) and isinstance(first, Choice):
+        return m.each(first, lambda option: _collect(m, node, option))
+    return _collect(m, node, first)
+
+
+def _collect(m: Machine, node: syntax.Comprehension, first: Value) -> Value:
     place, frame = m.place(node), m.frames[-1]
     result = m.new(Mapping(place) if node.kind == "dict" else Sequence(node.kind, (), place))
+    if isinstance(first, Sequence) and first.sources:
+        result.sources = first.sources
+        m.host.inspected(first)
 
     def add() -> None:
         if isinstance(result, Sequence):
@@ -159,10 +170,11 @@ def _comprehension(m: Machine, node: syntax.Comprehension) -> Value:
         elif isinstance(result, Mapping):
             containers.update(m, result, m.evaluate(node.element), place)
 
-    def run(clauses: list[syntax.Clause]) -> None:
-        if not clauses:
-            return add()
-        clause = clauses[0]
+    def run(index: int) -> None:
+        if index == len(node.clauses):
+            add()
+            return
+        clause = node.clauses[index]
 
         def iteration(value: Value) -> None:
             frame.scope = Scope(outer.module, frame.scope, born=m.guard)
@@ -170,18 +182,18 @@ def _comprehension(m: Machine, node: syntax.Comprehension) -> Value:
             test = ALWAYS
             for condition in clause.tests:
                 test = m.logic.both(test, operators.truth(m, m.evaluate(condition)))
-            m.branch([(test, lambda: run(clauses[1:])), (negate(test), lambda: None)])
+            m.branch([(test, lambda: run(index + 1)), (negate(test), lambda: None)])
             frame.scope = frame.scope.parent or outer
 
-        for item in containers.items(m, m.evaluate(clause.iterable), m.place(clause.iterable)):
+        iterable = m.evaluate(clause.iterable) if index else first
+        for item in containers.items(m, iterable, m.place(clause.iterable)):
             m.repeat(item, iteration)
-        return None
 
     outer = frame.scope
     if outer.is_class:
         frame.scope = Scope(outer.module, outer, names=dict(outer.names))
     try:
-        run(node.clauses)
+        run(0)
     finally:
         frame.scope = outer
     return result

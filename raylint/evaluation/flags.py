@@ -41,7 +41,18 @@ def _value(m: Machine, spellings: list[str], default: Value, arguments: Argument
     required = getattr(arguments.get(None, "required"), "value", False)
     if required or None in m.command_line or set(spellings) & set(given):
         return Symbol(place)
-    if default is MISSING or arguments.gap or "envvar" in arguments.named:
+    action = arguments.get(None, "action")
+    is_custom = (
+        action is not MISSING
+        and text_of(action) is None
+        and "Boolean" not in getattr(action, "name", "")
+    )
+    if (
+        default is MISSING
+        or arguments.gap
+        or is_custom
+        or {"envvar", "callback"} & set(arguments.named)
+    ):
         return Symbol(place)
     convert = arguments.get(None, "type")
     if text_of(default) is not None and convert is not MISSING:
@@ -141,6 +152,21 @@ class Command(Native):
         given = Arguments(arguments.place, named={str(name): cell for name, cell in named.items()})
         given.gap = Symbol(arguments.place)
         return machine.call(self.function, given)
+
+
+def run_with_defaults(m: Machine, arguments: Arguments) -> Value | None:
+    """Fire and Typer make a flag of each of a function's parameters."""
+    function, place = m.narrow(arguments.get(0)), arguments.place
+    if not isinstance(function, Function):
+        return None
+    given = Arguments(place, gap=Symbol(place))
+    for name, default in function.defaults.items():
+        given.named[name] = Cell(
+            _value(
+                m, [f"--{name}", f"--{name.replace('_', '-')}"], m.narrow(default), Arguments(place)
+            )
+        )
+    return m.call(function, given)
 
 
 def click_option(m: Machine, option: Arguments) -> Value:

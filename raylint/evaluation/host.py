@@ -76,6 +76,13 @@ class Host:
     def set_variable(self, name: str | None, cell: Cell) -> None:
         """An environment variable was set or removed."""
 
+    def operated(self, kind: str, left: Value, right: Value, place: Place) -> None:
+        """An arithmetic operator ran."""
+
+    def may_be_empty(self, iterable: str) -> bool:
+        """Whether a loop over this unknown, as written, cannot be taken to run."""
+        return False
+
     def inspected(self, value: Value) -> None:
         """A value with sources was tested or counted."""
 

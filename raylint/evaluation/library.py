@@ -11,9 +11,11 @@ from raylint.evaluation.values import (
     Cell,
     Class,
     Constant,
+    Function,
     Instance,
     Mapping,
     Native,
+    Object,
     Partial,
     Sequence,
     Symbol,
@@ -49,6 +51,21 @@ def _first(m: Machine, arguments: Arguments) -> Value:
 def _keeps_function(m: Machine, arguments: Arguments) -> Value:
     """A decorator that changes nothing of note, with or without arguments of its own."""
     return arguments.get(0) if arguments.decorating else Builtin(lambda inner: inner.get(0))
+
+
+def _wraps(m: Machine, arguments: Arguments) -> Value:
+    def decorate(inner: Arguments) -> Value:
+        wrapped, wrapper = m.narrow(arguments.get(0)), m.narrow(inner.get(0))
+        if isinstance(wrapped, Object) and isinstance(wrapper, Function):
+            wrapper.attributes.update(wrapped.attributes)
+        return wrapper
+
+    return Builtin(decorate)
+
+
+def _submit(m: Machine, arguments: Arguments) -> Value:
+    m.call(arguments.get(0), arguments.after(1))
+    return Symbol(arguments.place)
 
 
 def _dataclass(m: Machine, arguments: Arguments) -> Value:
@@ -93,6 +110,8 @@ def _copy(depth: int) -> Handler:
 
 def _as_dict(m: Machine, arguments: Arguments) -> Value | None:
     value = m.narrow(arguments.get(0))
+    if objects.is_written_through(m, arguments.place):
+        objects.forget_everything(m, value, arguments.place)
     if isinstance(value, Native):
         return value.as_mapping(m, arguments.place)
     if not isinstance(value, Instance):
@@ -115,7 +134,6 @@ _CALLS: dict[str, Handler] = {
     ),
     **dict.fromkeys(
         (
-            "functools.wraps",
             "functools.lru_cache",
             "functools.cache",
             "abc.abstractmethod",
@@ -136,6 +154,11 @@ _CALLS: dict[str, Handler] = {
     **dict.fromkeys(("dataclasses.asdict", "builtins.vars"), _as_dict),
     **dict.fromkeys(("argparse.Namespace", "types.SimpleNamespace"), flags.simple_namespace),
     **dict.fromkeys(("copy.copy", "dataclasses.replace"), _copy(0)),
+    "functools.wraps": _wraps,
+    "asyncio.to_thread": lambda m, arguments: m.call(arguments.get(0), arguments.after(1)),
+    "concurrent.futures.ThreadPoolExecutor().submit": _submit,
+    "fire.Fire": flags.run_with_defaults,
+    "typer.run": flags.run_with_defaults,
     "copy.deepcopy": _copy(_DEEP),
     "functools.partial": lambda m, a: m.new(Partial(m.narrow(a.get(0)), a.after(1))),
     "typing.cast": lambda m, arguments: arguments.get(1),
@@ -152,6 +175,8 @@ def call(m: Machine, callee: Symbol, arguments: Arguments) -> Value | None:
     handler = _CALLS.get(callee.name)
     if handler:
         return handler(m, arguments)
+    if callee.step == ".run_in_executor":
+        return m.call(arguments.get(1), arguments.after(2))
     if callee.step == ".get" and isinstance(callee.owner, Symbol) and not callee.name:
         # `config.get("x")` and `config["x"]` are one unknown.
         key = m.narrow(arguments.get(0))

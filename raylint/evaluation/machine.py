@@ -67,7 +67,6 @@ class Machine(ABC):
         self.loops: tuple[Repeat, ...] = ()
         """The enclosing passes that each stand for many iterations."""
         self.loop_depth = 0
-        self.arithmetic_in_loops = 0
         self.catching: tuple[str, ...] = ()
         """Exceptions that the enclosing `try` and `pytest.raises` blocks swallow."""
         self.detours: list[Condition] = []

@@ -1,5 +1,6 @@
 """Classes, instances and their attributes."""
 
+import re
 from collections.abc import Iterator
 
 from raylint.evaluation import containers, methods, names
@@ -137,6 +138,8 @@ def _inherited(m: Machine, owner: Object, name: str, place: Place) -> Value:
         part = containers.part_of(owner, f".{name}", place)
         return (m.constant(part) if part.name else None) or part
     if isinstance(owner, Native):
+        if name == "__dict__" and is_written_through(m, place):
+            forget_everything(m, owner, place)
         return owner.attribute(m, name, place)
     if isinstance(owner, Function | Class) and name in ("__name__", "__qualname__"):
         return Constant(owner.name, place)
@@ -146,6 +149,8 @@ def _inherited(m: Machine, owner: Object, name: str, place: Place) -> Value:
         if name == "__class__":
             return owner.of
         if name == "__dict__":
+            if is_written_through(m, place):
+                forget_everything(m, owner, place)
             return Symbol(place)
         unknown = containers.part_of(owner.gap, f".{name}", place)
         if owner.overridden and owner.overridden(name):
@@ -182,6 +187,26 @@ def forget_attributes(m: Machine, instance: Instance, which: list[str], to: Symb
         m.write(instance, name, unknown)
 
 
+def forget_everything(m: Machine, owner: Value, place: Place) -> None:
+    """After attributes were set by names that are unknown."""
+    if isinstance(owner, Instance):
+        forget_attributes(m, owner, list(owner.attributes), Symbol(place))
+        m.put(
+            vars(owner),
+            "overridden",
+            lambda n: not isinstance(class_member(m, owner.of, n), Function),
+        )
+    elif isinstance(owner, Object):
+        for name in list(owner.attributes):
+            m.write(owner, name, Symbol(place))
+
+
+def is_written_through(m: Machine, place: Place) -> bool:
+    """Whether `vars(x)` or `x.__dict__`, at this place, is changed rather than read."""
+    after = m.source(place._replace(start=place.end, end=place.end + 80))
+    return bool(re.match(r"\.(update|setdefault|pop)\(|\[[^]]*\]\s*=[^=]|\s*\|=", after))
+
+
 def initialise(m: Machine, instance: Instance, arguments: Arguments) -> None:
     lineage: list[Class | Symbol] = []
     for base in ancestors(m, instance.of):
@@ -196,6 +221,10 @@ def initialise(m: Machine, instance: Instance, arguments: Arguments) -> None:
     if any(b.is_record if isinstance(b, Class) else b.name in _RECORD_BASES for b in lineage):
         _fill_record(m, instance, lineage, arguments)
     elif any(isinstance(base, Symbol) for base in lineage):
+        # The unknown base may fill the declared fields from anywhere, as settings classes do.
+        for name in record_fields(lineage):
+            given = arguments.named.get(name)
+            m.write(instance, name, given.value if given else Symbol(arguments.place))
         m.call(_member(m, instance.of, instance, "__init__", arguments.place), arguments)
 
 
@@ -219,6 +248,12 @@ def _fill_record(
         if isinstance(default, Factory) or default is MISSING:
             default = Symbol(arguments.place)
         m.write(instance, name, containers.or_else(m, value, default))
+    methods = methods_of(m, instance.of)
+    marks = (
+        m.source(Place(f.scope.module.path, f.node.start, f.node.name_at)) for f in methods.values()
+    )
+    if "model_post_init" in methods or any("validator" in mark for mark in marks):
+        forget_attributes(m, instance, list(instance.attributes), Symbol(arguments.place))
     if isinstance(class_member(m, instance.of, "__post_init__"), Function):
         hook = attribute(m, instance, "__post_init__", arguments.place)
         m.call(hook, Arguments(arguments.place))

@@ -71,7 +71,7 @@ def condition_over(m: Machine, value: Value, test: Callable[[Value], Condition])
 def fact(m: Machine, symbol: Symbol, key: object, *others: Value) -> Condition:
     """An undecided question about a symbol, which has one answer however often it is asked."""
     if key not in symbol.derived:
-        symbol.derived[key] = m.logic.atom(sources=sources_of(symbol, *others))
+        symbol.derived[key] = m.logic.atom(sources=sources_of(symbol, *others), about=symbol)
     answer: Condition = symbol.derived[key]
     return answer
 
@@ -87,8 +87,10 @@ def _truth(m: Machine, value: Value) -> Condition:
         return ALWAYS if value.value else NEVER
     if isinstance(value, Symbol):
         if value.truth is None:
-            value.truth = m.logic.atom(sources=value.sources)
+            value.truth = m.logic.atom(sources=value.sources, about=value)
         return value.truth
+    if isinstance(value, Sequence) and value.unsettled:
+        return m.logic.atom()
     if isinstance(value, Sequence):
         return m.logic.any(
             m.logic.both(
@@ -146,7 +148,7 @@ def _equals(m: Machine, symbol: Symbol, value: Plain) -> Condition:
     tested: dict[Plain, Condition] = symbol.derived.setdefault("equals", {})
     if value not in tested:
         truthy = _truth(m, symbol)
-        result = m.logic.atom(sources=symbol.sources)
+        result = m.logic.atom(sources=symbol.sources, about=symbol)
         result = m.logic.both(result, truthy if value else negate(truthy))
         for other in list(tested.values())[:MAX_OPTIONS]:
             result = m.logic.both(result, negate(other))
@@ -202,8 +204,7 @@ def _contains(m: Machine, container: Value, member: Value) -> Condition:
 
 
 def binary(m: Machine, kind: str, left: Value, right: Value, place: Place) -> Value:
-    if m.loop_depth and kind != "MatrixMultiply":
-        m.arithmetic_in_loops += 1
+    m.host.operated(kind, left, right, place)
     return m.each(left, lambda a: m.each(right, lambda b: _binary(m, kind, a, b, place)))
 
 

@@ -4,7 +4,15 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from raylint.evaluation import containers, definitions, expressions, names, objects, operators
+from raylint.evaluation import (
+    containers,
+    definitions,
+    expressions,
+    loops,
+    names,
+    objects,
+    operators,
+)
 from raylint.evaluation.conditions import ALWAYS, NEVER, Condition, negate
 from raylint.evaluation.machine import ANY_EXCEPTION, Machine
 from raylint.evaluation.values import (
@@ -12,14 +20,14 @@ from raylint.evaluation.values import (
     NONE,
     Arguments,
     Cell,
-    Constant,
     Function,
     Instance,
-    Item,
     Mapping,
+    Partial,
     Sequence,
     Symbol,
     Value,
+    is_none,
     sources_of,
 )
 from raylint.model.places import Place
@@ -127,56 +135,12 @@ def _if(m: Machine, node: syntax.If) -> None:
 
 
 def _only_raises(block: list[syntax.Node]) -> bool:
-    return 0 < len(block) < 4 and isinstance(block[-1], syntax.Raise) and not _jumps(block)
-
-
-def _loop(m: Machine, node: syntax.Loop) -> None:
-    """A loop of unknown length is taken to run: its body is what its author cares about."""
-    frame, place = m.frames[-1], m.place(node.subject)
-    entry, outer = m.guard, (frame.breaks, frame.continues)
-    frame.breaks = NEVER
-
-    def forget_counters() -> None:
-        for name in node.assigned:
-            stored = names.find(frame.scope, name)
-            if stored and any(isinstance(option, Constant) for _, option in m.options(stored)):
-                names.bind(m, name, Symbol(stored.place or place))
-
-    def iteration(value: Value) -> None:
-        frame.continues = NEVER
-        if node.target:
-            assign(m, node.target, value, None)
-        elif m.guard != NEVER:
-            m.evaluate(node.subject)
-        m.run(node.body)
-        m.guard = m.logic.either(m.guard, frame.continues)
-
-    if node.target:
-        items = containers.items(m, m.evaluate(node.subject), place)
-    else:
-        items = [Item(NONE, times=None)]
-    for item in items:
-        if item.times != 1 and m.guard != NEVER:
-            forget_counters()
-            # What leaves early, or is skipped, does not happen on every iteration.
-            item = item._replace(times=None) if _jumps(node.body) else item
-        m.repeat(item, iteration)
-    breaks = frame.breaks
-    frame.breaks, frame.continues = outer
-    m.run(node.otherwise)
-    m.rejoin(entry, m.logic.either(m.guard, breaks))
-
-
-def _jumps(body: list[syntax.Node]) -> bool:
-    return any(
-        isinstance(node, syntax.Jump | syntax.Return)
-        or (isinstance(node, syntax.If) and _jumps(node.body + node.otherwise))
-        for node in body
-    )
+    return 0 < len(block) < 4 and isinstance(block[-1], syntax.Raise) and not loops.jumps(block)
 
 
 def _with(m: Machine, node: syntax.With) -> None:
     catching, guard = m.catching, m.guard
+    instances = []
     for manager, target in zip(node.managers, node.targets, strict=True):
         value = m.narrow(m.evaluate(manager))
         callee = value.owner if isinstance(value, Symbol) and value.made_by else None
@@ -186,12 +150,20 @@ def _with(m: Machine, node: syntax.With) -> None:
             arguments = manager.entries if isinstance(manager, syntax.Call) else []
             m.catching += tuple(name for a in arguments for name in _exception_names(a.value))
         entered = _enter(m, value, m.place(manager))
+        instances += [value] if isinstance(value, Instance) else []
         if target:
             assign(m, target, entered, None)
     m.run(node.body)
     if m.catching != catching and m.guard == NEVER and not m.frames[-1].returns:
         m.guard = guard
     m.catching = catching
+    place = m.place(node.managers[0])
+    for instance in reversed(instances):
+        with m.aside(m.guard or guard):
+            exits = isinstance(objects.class_member(m, instance.of, "__exit__"), Function)
+            leave = m.attribute(instance, "__exit__" if exits else "__aexit__", place)
+            if isinstance(leave, Partial):
+                m.call(leave, Arguments.of(place, NONE, NONE, NONE))
 
 
 def _enter(m: Machine, value: Value, place: Place) -> Value:
@@ -233,8 +205,12 @@ def _try(m: Machine, node: syntax.Try) -> None:
         remaining = m.logic.both(remaining, negate(atom))
         if handler.target:
             assign(m, handler.target, Symbol(m.place(handler.target)), None)
+        # A handler is the fallback for its exception, so what raises that again is no news.
+        m.catching += tuple(_exception_names(handler.exception))
+        earlier = len(frame.returns)
         m.run(handler.body)
-        if m.guard == NEVER:
+        m.catching = catching
+        if m.guard == NEVER and all(is_none(value) for _, value in frame.returns[earlier:]):
             m.detours.append(start)
         after = m.logic.either(after, m.guard)
     m.rejoin(entry, after)
@@ -284,7 +260,7 @@ STATEMENTS: dict[type, Callable[[Machine, Any], object]] = {
     syntax.Jump: _jump,
     syntax.Import: names.run_import,
     syntax.If: _if,
-    syntax.Loop: _loop,
+    syntax.Loop: loops.run_loop,
     syntax.With: _with,
     syntax.Try: _try,
     syntax.Match: _match,

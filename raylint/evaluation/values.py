@@ -107,6 +107,9 @@ class Cell(NamedTuple):
     key: Place | None = None
     written: Place | None = None
     site: Site | None = None
+    when: Condition = ALWAYS
+    earlier: Cell | None = None
+    """Where the entry is written on the paths that did not replace it."""
 
 
 class Item(NamedTuple):
@@ -117,6 +120,9 @@ class Item(NamedTuple):
 
 
 class Sequence(Object):
+    unsettled = False
+    """A loop that is being summed up changes it, so its length differs between iterations."""
+
     def __init__(self, kind: str, items: tuple[Item, ...], place: Place | None = None) -> None:
         super().__init__(place)
         self.kind = kind

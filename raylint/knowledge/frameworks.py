@@ -4,6 +4,19 @@ Patterns are matched against the start of a call's dotted path, in which `()` st
 result of a call: `torch.nn.Linear().cuda`.
 """
 
+import re
+from functools import cache
+
+
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.VERBOSE)
+
+
+def matches(pattern: str, path: str) -> bool:
+    return _compiled(pattern).match(path) is not None
+
+
 FRAMEWORKS = {
     "torch": "PyTorch",
     "torchvision": "PyTorch",
@@ -36,6 +49,11 @@ FRAMEWORKS = {
     "faiss": "Faiss",
     "spacy": "spaCy",
     "vllm": "vLLM",
+    "cv2": "OpenCV",
+    "decord": "Decord",
+    "tensorrt": "TensorRT",
+    "paddle": "Paddle",
+    **dict.fromkeys(("PyNvVideoCodec", "PyNvCodec"), "NVIDIA's video codecs"),
 }
 
 NEEDS_NO_CARD = r"""torch\.(cuda\.(manual_seed|seed|empty_cache|is_initialized|is_bf16|ipc_collect
@@ -54,7 +72,9 @@ NEEDS_GPU = r"""torch\.cuda\.(set_device|synchronize|current_device|get_device_|
         |current_stream|init$|\w+Tensor$|device$|set_per_process|CUDAGraph)
     | cupyx?\. | pycuda\.(autoinit|gpuarray|driver\.(Device|mem_alloc))
     | numba\.cuda\.(to_device|device_array|select_device|synchronize|get_current_device|stream)
-    | numba\.cuda\.jit\(\)
+    | numba\.cuda\.jit(\(\))+\[ | cv2\.cuda(_GpuMat|codec\.|\.(?!getCuda|print)) | decord\.gpu$
+    | PyNvVideoCodec\.(Create(De|En)coder|\w+Decoder) | PyNvCodec\.PyNv(De|En)coder
+    | tensorrt\.(Runtime|Builder)$ | pycuda\.compiler
     | (cudf|cuml|cugraph|cuvs)\. | faiss\.(StandardGpuResources|index_cpu_to_(all_)?gpu|GpuIndex)
     | spacy\.require_gpu | xgboost\.DeviceQuantileDMatrix"""
 
@@ -75,7 +95,7 @@ LISTS_DEVICES = r"tensorflow\.config\.(experimental\.)?list_(physical|logical)_d
 NAMES_DEVICE = r"torch\.device$"
 FIRST_ARGUMENT_IS_DEVICE = r"""torch\.(cuda\.(set_device|device)|set_default_device)$
     | cupy\.cuda\.(Device|runtime\.setDevice)$ | numba\.cuda\.select_device$
-    | tensorflow\.device$ | jax\.(local_)?devices$"""
+    | tensorflow\.device$ | paddle\.(device\.)?set_device$ | jax\.(local_)?devices$"""
 
 SEVERAL_GPUS = r"""torch\.(nn\.(DataParallel|parallel)|distributed|multiprocessing)
     | tensorflow\.distribute | jax\.(pmap|sharding|shard_map) | faiss\.index_cpu_to_all"""
@@ -104,6 +124,11 @@ STARTS_COLLECTIVE = r"""torch\.distributed\.init_process_group$
     | ray\.util\.collective\.(collective\.)?init_collective_group$"""
 
 DEVICE_KEYWORDS = ("device", "map_location", "device_map", "accelerator", "device_type")
+ONLY_DESCRIBES = r"""(?i)(builtins|ray|unittest|mock|pytest|logging|json|requests|httpx|wandb|mlflow)\.
+    | .*(config|args|arguments|param|setting|option|client|spec|request|info|meta|log|stub|job|remote)"""
+"""Calls that may be given a device only to record it, or to pass it to another machine."""
+JAX_PLATFORM_SETTINGS = ("JAX_PLATFORMS", "JAX_PLATFORM_NAME", "jax_platforms", "jax_platform_name")
+OTHER_ACCELERATORS = frozenset(["NPU", "HPU", "TPU", "MLU", "XPU", "neuron_cores"])
 BOOSTERS = ("xgboost", "lightgbm", "catboost")
 BOOSTER_KEYS = ("device", "device_type", "tree_method", "predictor", "task_type")
 BOOSTER_TRAINS = r"(xgboost|lightgbm|catboost)\.(sklearn\.)?(train|cv|XGB\w+|LGBM\w+|CatBoost\w*)$"
@@ -175,6 +200,8 @@ PLAIN_METHODS = frozenset(
 HEAVY_ON_CPU = r"""numpy\.(linalg|fft|matmul|dot|einsum|convolve|sort)
     | scipy\.(linalg|optimize|integrate|signal|fft|ndimage|sparse\.linalg)
     | (sklearn|statsmodels|xgboost|lightgbm|catboost)\..*(\.fit\w*|train|cv|cross_val\w+)$
+    | (tensorflow|keras)\..*\.fit$ | sklearn\..*\.(fit_\w+|kneighbors)$ | scipy\.spatial
+    | cv2\.(calcOpticalFlow|fastNlMeans|bilateral|matchTemplate) | skimage\.(restoration|segmentation)
     | hashlib\.(pbkdf2_hmac|scrypt) | torch\.(linalg|matmul|mm$|bmm|.*\.backward$)"""
 
 CPU_BUILDS = {

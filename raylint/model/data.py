@@ -63,6 +63,8 @@ class Field:
     """The expression beside the key. The value's own place is where it came from."""
     site: Site | None = None
     """The call or mapping that holds this entry."""
+    certain: bool = True
+    """False for an entry that is only there on some paths."""
 
     @property
     def place(self) -> Place | None:

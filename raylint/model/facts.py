@@ -97,6 +97,9 @@ class Rejection(Problem):
 class Discard(Problem):
     """A request that is made, and then has no effect."""
 
+    replaced_by: Place | None = None
+    """The options that take its place, which may be all that the code needs."""
+
 
 @dataclass(frozen=True, slots=True)
 class OtherStackSetting(Problem):

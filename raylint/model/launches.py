@@ -75,6 +75,12 @@ class Launch:
     """False for one of several requests that an unknown condition chooses between."""
     varies: frozenset[str] = frozenset()
     """The resources (and `COUNT`) in which those requests differ."""
+    conditional: bool = False
+    """It starts only if a test passes that may well be about the resources at hand."""
+    throttled: bool = False
+    """The launcher waits in between, so fewer than `count` may run at once."""
+    spread: bool = False
+    """The program chooses the nodes."""
     launched: bool = True
     """False for a definition that nothing launches, judged by its decorator."""
     trains: bool = False
@@ -94,6 +100,11 @@ class Launch:
         if self.varies.isdisjoint(resources) and (resources or not self.varies):
             return ()
         return self.defaults if self.certain else None
+
+    @property
+    def sure_cluster(self) -> Cluster | None:
+        """The cluster, unless the launch may be skipped on that very cluster."""
+        return None if self.conditional else self.cluster
 
     def bundles(self) -> list[Bundle]:
         """What it asks the cluster for, each shape once."""

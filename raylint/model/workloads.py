@@ -16,6 +16,8 @@ class Sign(Enum):
     """The GPU work is done by other workers that the code starts."""
     MAYBE_GPU = auto()
     """GPU work on a path that may or may not be taken."""
+    CPU_CHOSEN = auto()
+    """The CPU is named as a device."""
     GPU_FLAG = auto()
     """A "use the GPU" flag is true."""
     SEVERAL_GPUS = auto()

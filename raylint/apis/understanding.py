@@ -1,0 +1,81 @@
+"""Whether all that a worker does is understood, and how much of it keeps a CPU busy."""
+
+from raylint.apis import evidence, records
+from raylint.apis.session import Session
+from raylint.evaluation.values import MISSING, Arguments, Function, Instance, Partial, Symbol, Value, text_of, whole_number
+from raylint.knowledge import frameworks as known
+from raylint.knowledge.frameworks import matches
+from raylint.model.places import Place
+from raylint.model.workloads import Sign
+
+_LONG_LOOP = 100_000
+_DEFAULT_DEVICE = ("set_default_device", "set_default_tensor_type")
+
+
+def observe(s: Session, callee: Symbol, arguments: Arguments) -> None:
+    name, place = callee.name, arguments.place
+    if matches(known.STARTS_COLLECTIVE, name):
+        _collective(s, arguments, by_torch=name.startswith("torch"))
+    if matches(known.GPU_IF_RESERVED, name):
+        evidence.uses_gpu(s, Sign.GPU_IF_RESERVED, place, "Ray Train")
+    if name in ("time.sleep", "asyncio.sleep"):
+        evidence.add(s, Sign.SLEEPS, place)
+    if matches(known.HEAVY_ON_CPU, name):
+        evidence.add(s, Sign.HEAVY_CPU, place)
+    if matches(known.COMPUTES_ON_CPU, name):
+        _computes(s, place)
+    if s.process.opaque is None and not _understood(s, callee, arguments):
+        evidence.lose_sight(s, records.unknown(s.m, Symbol(place)))
+
+
+def operated(s: Session, kind: str, operands: list[Value], place: Place) -> None:
+    if kind != "MatrixMultiply":
+        if s.m.loop_depth:
+            _computes(s, place)
+    elif all(isinstance(v, Symbol) and matches(known.COMPUTES_ON_CPU, v.name) for v in operands):
+        evidence.add(s, Sign.HEAVY_CPU, place)
+    else:
+        evidence.lose_sight(s, records.unknown(s.m, Symbol(place)))
+
+
+def _computes(s: Session, place: Place) -> None:
+    evidence.add(s, Sign.COMPUTES, place)
+    if (s.m.repeats_since() or 0) >= _LONG_LOOP:
+        evidence.add(s, Sign.HEAVY_CPU, place)
+
+
+def _understood(s: Session, callee: Symbol, arguments: Arguments) -> bool:
+    name, values = callee.name, [s.m.narrow(value) for value in arguments.values()]
+    if not name:
+        return callee.step[1:] in known.PLAIN_METHODS
+    if name.partition(".")[0] in known.BOOSTERS:
+        return not matches(r"\w+\.(Booster|dask|spark)|.*load_model", name)
+    if not name.startswith("torch."):
+        takes_code = not name.startswith("builtins.") and any(map(_may_run_anything, values))
+        return matches(known.CPU_ONLY, name) and not takes_code
+    if matches(known.NEEDS_NO_CARD, name):
+        return True
+    if any(map(s.project.mentions, _DEFAULT_DEVICE)):
+        return False
+    if matches(known.TORCH_LEAVES_SIGHT, name):
+        return name in ("torch.load", "torch.jit.load") and "map_location" in arguments.named
+    # An argument from elsewhere may already be on a GPU, unless a model on the CPU accepts it.
+    foreign = any(isinstance(value, Symbol) and not value.name for value in values)
+    return not foreign or name.endswith("()") or matches(known.TORCH_MAKES_TENSOR, name)
+
+
+def _may_run_anything(argument: Value) -> bool:
+    if isinstance(argument, Symbol) and argument.name:
+        return not argument.name.startswith("torch.") and not matches(known.CPU_ONLY, argument.name)
+    return isinstance(argument, Function | Partial | Instance)
+
+
+def _collective(s: Session, arguments: Arguments, by_torch: bool) -> None:
+    m = s.m
+    backend = m.narrow(arguments.get(0 if by_torch else 2, "backend"))
+    size = whole_number(m.narrow(arguments.get(None if by_torch else 0, "world_size")))
+    is_alone = size == 1 or text_of(m.narrow(m.environment.get("WORLD_SIZE", MISSING))) == "1"
+    is_nccl = (text_of(backend) or "").lower() == "nccl" or (backend is MISSING and not by_torch)
+    if is_nccl and evidence.uses_gpu(s, Sign.NEEDS_GPU, arguments.place) is Sign.NEEDS_GPU:
+        if not is_alone:
+            evidence.add(s, Sign.NCCL, arguments.place)
