@@ -78,7 +78,8 @@ class Jobs:
         submission = {"entrypoint": _ENTRYPOINT, "submission_id": name, "runtime_env": runtime_env}
         with self._submitting:
             self._jobs.append(f"/api/jobs/{name}")
-            self._dashboard.ask("POST", "/api/jobs/", submission)
+            # A cluster's first job also starts its job manager.
+            self._dashboard.ask("POST", "/api/jobs/", submission, seconds=120)
         self._follow(self._jobs[-1], send)
 
     def _follow(self, job: str, send: Callable[..., None]) -> None:

@@ -130,6 +130,8 @@ def live_cluster(nvml, *, token=False):
             "PYTHONPATH": f"{scratch / 'site'}:{PRETEND}",
             "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
             "NODE_SECRET": NODE_SECRET,
+            # Without this, Ray 2.9 on a recent gRPC failed to start its server for a client.
+            "GRPC_ENABLE_FORK_SUPPORT": "0",
             "RAY_enable_worker_prestart": "0",
             "RAY_memory_monitor_refresh_ms": "0",
         }
