@@ -7,7 +7,7 @@ from raylint.analysis.program import Context, Evaluation
 from raylint.apis.process import Role
 from raylint.evaluation.host import Parameter, Unread
 from raylint.model.data import Field, Scalar
-from raylint.model.facts import Loose
+from raylint.model.facts import Loose, Search
 from raylint.model.places import Place
 from raylint.model.programs import Program
 from raylint.model.requests import ACCELERATOR_PREFIX
@@ -65,9 +65,26 @@ class FileAnalysis:
         for end, chain in sorted(chains, key=lambda site: self._is_used(tree, site[1])):
             if chain and (self.path, end) not in self._visited:
                 self._evaluate(self.path, chain, 0)
+        if "restore" in text:
+            self._open_switches(
+                tree, [at for at, end in sites if (self.path, end) not in self._visited]
+            )
         if ACCELERATOR_PREFIX in text:
             self.programs.append(Program(Place(self.path, 0, 0), facts=_loose(self.path, tree)))
         return self.programs
+
+    def _open_switches(self, tree: syntax.Module, missed: list[int]) -> None:
+        """`RESUME = True` hides one of the two paths that a search takes in its life."""
+        for chain in dict.fromkeys(_chain(tree, offset) for offset in missed):
+            evaluation = Evaluation(self.context, self.path, Role.UNKNOWN, frozenset())
+            evaluation.m.switches = frozenset(
+                Place(self.path, node.start, node.end)
+                for offset in missed
+                for node in syntax.enclosing(tree, offset)
+                if isinstance(node, syntax.If)
+            )
+            program = evaluation.function(list(chain)) if chain else evaluation.script()
+            self.programs.append(Program(program.place, facts=tuple(program.all(Search))))
 
     def _is_used(self, tree: syntax.Module, chain: Chain) -> bool:
         functions = (

@@ -31,7 +31,11 @@ SMALL_FILE = 3_000
 WORKER_READING = 120_000
 """Bytes of other files that one program's workloads may lead to."""
 
-_KEEPS_DEVICES = "RAY_EXPERIMENTAL_NOSET_CUDA_VISIBLE_DEVICES"
+_KEEPS_DEVICES = (
+    "RAY_EXPERIMENTAL_NOSET_CUDA_VISIBLE_DEVICES",
+    "RAY_EXPERIMENTAL_NOSET_",  # The start of an f-string.
+    "NOSET_CUDA_VISIBLE_DEVICES_ENV_VAR",
+)
 _SETS_KEEPING = re.compile(rb"NOSET_CUDA_VISIBLE_DEVICES\W{0,3}\s*[:=,]\s*\W{0,2}(?:1|[Tt]rue)")
 _GPU_WORDS = re.compile(rb"cuda|cupy|cudf|tensorflow|jax|get_gpu_ids|CUDA_VISIBLE")
 
@@ -145,7 +149,7 @@ class Evaluation:
 
     def _keeps_devices(self) -> bool:
         folder, sources = os.path.dirname(self.path), self.sources
-        holders = sources.holding(_KEEPS_DEVICES)
+        holders = [path for word in _KEEPS_DEVICES for path in sources.holding(word)]
         sources.read_files.update(holders)
         return any(
             path in self.m.modules
@@ -159,7 +163,7 @@ class Evaluation:
         s = self.session
         gatherings = lifetimes.finish(s)
         launches = finish_all(s.driver.children)
-        keeps = self._keeps_devices() if launches or s.facts else False
+        keeps = s.keeps_devices or (bool(launches or s.facts) and self._keeps_devices())
         program = Program(
             place, s.invocation, tuple(s.inits), launches, gatherings, driver, tuple(s.facts), keeps
         )
@@ -171,6 +175,6 @@ class Evaluation:
     def _may_limit_memory(self) -> bool:
         """A variable reaches workers from anywhere, and they run an imported module's body."""
         mentions = self.sources.mentions
-        return any(map(mentions, MEMORY_VARIABLES)) or any(
+        return any(map(mentions, (*MEMORY_VARIABLES, "worker_process_setup_hook"))) or any(
             mentions(name, self.path) for name in MEMORY_SETTERS
         )

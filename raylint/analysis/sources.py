@@ -59,6 +59,7 @@ class Sources:
         self._trees: dict[str, syntax.Module | None] = {}
         self._entries: dict[str, bool] = {}
         self._subclasses: dict[str, list[tuple[str, str]]] = {}
+        self._patched: dict[str, set[str]] = {}
         self._holders: dict[str, list[str]] = {}
         self._located: dict[tuple[str, int, str, str], str | None] = {}
         self.script_folder = workspace.root
@@ -227,6 +228,15 @@ class Sources:
             if not re.match(r"\w+\s*=[^=]", text[at : at + 100])
         ]
         return bool(reads or self.importers(name, place.file))
+
+    def may_be_patched(self, path: str, name: str) -> bool:
+        stem = os.path.splitext(os.path.basename(path))[0]
+        if stem not in self._patched:
+            pattern = re.compile(rf"{re.escape(stem)}\.(\w+)\s*=[^=]".encode())
+            found = (pattern.findall(self.contents[other]) for other in self.python_holding(stem))
+            self._patched[stem] = {name.decode() for names in found for name in names}
+        self.read_files.update(self.python_holding(stem))
+        return name in self._patched[stem]
 
     def may_be_overridden(self, class_name: str, member: str) -> bool:
         """Whether a class that derives from this one, however far down, may define the member."""

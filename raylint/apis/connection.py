@@ -1,6 +1,8 @@
 """`ray.init`, and what the program can learn of its cluster."""
 
-from raylint.apis import lifetimes, records, requests
+from functools import partial
+
+from raylint.apis import evidence, lifetimes, records, requests
 from raylint.apis.process import Role
 from raylint.apis.requests import DEVICES
 from raylint.apis.session import Connection, Handler, Look, MethodHandler, Session, cell_values
@@ -12,6 +14,7 @@ from raylint.evaluation.values import (
     NONE,
     Arguments,
     Builtin,
+    Constant,
     Mapping,
     Native,
     Symbol,
@@ -36,6 +39,8 @@ def init(s: Session, arguments: Arguments) -> Value:
     subjects = cell_values(given, ["address", "resources", *_SIZES.values()])
     current = m.read(s.state, Connection)
 
+    conditional = evidence.happens(s, ALWAYS) is None
+
     def connect() -> None:
         options = s.table(given)
         _check(s, options)
@@ -43,10 +48,19 @@ def init(s: Session, arguments: Arguments) -> Value:
         if environment:
             requests.state_environment(s, environment.value)
         cluster = _local_cluster(s, options, arguments.place)
-        if not s.muted and not isinstance(current, Connection):
+        is_ignored = isinstance(current, Connection) and options.stated("ignore_reinit_error")
+        if not s.muted and not is_ignored:
             s.inits.append(
-                Init(arguments.place, options, cluster, s.world.defaults, s.world.certain)
+                Init(
+                    arguments.place,
+                    options,
+                    cluster,
+                    s.world.defaults,
+                    conditional,
+                    s.world.certain,
+                )
             )
+        if not s.muted and not isinstance(current, Connection):
             made = m.new(Connection(cluster, environment.value if environment else None))
             m.write(
                 s.state,
@@ -57,12 +71,21 @@ def init(s: Session, arguments: Arguments) -> Value:
             )
 
     s.each_world(subjects, connect)
-    return Symbol(arguments.place, name="ray.init()")
+    return Context(s)
+
+
+class Context(Native):
+    """What `ray.init` returns: leaving its `with` block shuts Ray down."""
+
+    def __init__(self, s: Session) -> None:
+        super().__init__()
+        self.do_disconnect = self.do___exit__ = partial(shutdown, s)
 
 
 def _check(s: Session, options: Table) -> None:
     address = options.stated("address")
     is_local = address is None or "://" not in (string(address.value) or "://")
+    is_local = is_local and "RAY_ADDRESS" not in s.m.environment
     slots = {name: requests.slot(options.site, option) for name, option in _SIZES.items()}
     s.record(ApiCall("ray.init", "`ray.init`", options, "RuntimeError", is_local, slots))
     if custom := options.stated("resources"):
@@ -76,6 +99,7 @@ def _check(s: Session, options: Table) -> None:
             requests.reject(s, field.place, message, advice)
     mode = options.stated("local_mode")
     if mode and isinstance(mode.value, Scalar) and mode.value.value:
+        s.keeps_devices = True
         if s.minor >= defaults.LOCAL_MODE_RAISES:
             message = f"Ray {s.version} no longer has `local_mode`"
             since = defaults.LOCAL_MODE_RAISES
@@ -133,7 +157,14 @@ class Totals(Native):
 
     sources = frozenset([Look.CLUSTER])
 
+    def __init__(self, place: Place, cluster: Cluster | None = None) -> None:
+        super().__init__(place)
+        self.cluster = cluster
+
     def item(self, machine: Machine, key: Value, place: Place) -> Value:
+        known = self.cluster.total(text_of(key) or "?") if self.cluster else None
+        if known and text_of(key) in _SIZES:
+            return Constant(float(known), place)
         total = Symbol(place, self.sources)
         total.meaning = EVERY_CPU if text_of(key) == CPU else None
         return total
@@ -142,6 +173,15 @@ class Totals(Native):
         if name == "get":
             return Builtin(lambda arguments: self.item(machine, arguments.get(0), arguments.place))
         return Symbol(place, self.sources)
+
+
+def cluster_resources(s: Session, arguments: Arguments) -> Value:
+    cluster = s.cluster()
+    # A manifest's groups are counted at their maximum, which need not be what is running.
+    is_fixed = (
+        cluster and not cluster.defaults and (cluster.place is None or cluster.place.file == s.path)
+    )
+    return Totals(arguments.place, cluster if is_fixed else None)
 
 
 def add_node(s: Session, callee: Symbol, arguments: Arguments) -> None:
@@ -159,9 +199,10 @@ CALLS: dict[str, Handler] = {
     "ray.init": init,
     "ray.shutdown": shutdown,
     "ray.is_initialized": is_initialized,
-    "ray.cluster_resources": lambda s, arguments: Totals(arguments.place),
+    "ray.cluster_resources": cluster_resources,
     "ray.available_resources": lambda s, arguments: Totals(arguments.place),
     "ray.nodes": lambda s, arguments: Symbol(arguments.place, Totals.sources, "ray.nodes()"),
+    "importlib.metadata.version": lambda s, a: Symbol(a.place, frozenset([Look.VERSION])),
     "ray.RuntimeEnv": runtime_env,
 }
 METHODS: dict[str, MethodHandler] = {".add_node": add_node}

@@ -1,7 +1,6 @@
 """Ray Core: tasks, actors and placement groups."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 
 from raylint.apis import devices, evidence, launching, lifetimes, records, requests
@@ -42,6 +41,7 @@ from raylint.model.requests import CPU, Amount, Bundle, Group
 from raylint.model.workloads import Evidence, Sign, Workload
 
 _SCHEDULING = ("scheduling_strategy", "placement_group", "placement_group_bundle_index")
+_FIXED_AT_CREATION = "an actor's resources are fixed when it is created: ask for them there"
 _STRATEGY = "PlacementGroupSchedulingStrategy"
 _SHAPES_AN_ACTOR = ("num_cpus", "num_gpus", "resources", "accelerator_type", "object_store_memory")
 
@@ -87,8 +87,33 @@ class Definition(Native):
     def do_remote(self, arguments: Arguments) -> Value:
         self.root.used = True
         self.s.note_call(arguments.place)
+        self._note_misplaced(arguments)
         subjects = cell_values(self.options, (*requests.REQUEST_OPTIONS, *_SCHEDULING))
         return self.s.each_world(subjects, lambda: self.launch(arguments))
+
+    def _note_misplaced(self, arguments: Arguments) -> None:
+        """The keywords of `.remote()` go to the user's code, which may not take them."""
+        s, code = self.s, self.s.m.narrow(self.target)
+        function = objects.class_member(s.m, code, "__init__") if isinstance(code, Class) else code
+        parameters = function.node.parameters if isinstance(function, Function) else []
+        is_plain = function is MISSING or (
+            isinstance(function, Function) and not function.wrapped_by
+        )
+        if (
+            is_plain
+            and not getattr(code, "is_record", False)
+            and not any(p.stars == 2 for p in parameters)
+        ):
+            stray = records.named(s.m, arguments)
+            taken = {parameter.name for parameter in parameters}
+            stray.cells = {
+                n: c
+                for n, c in stray.cells.items()
+                if n in ("num_cpus", "num_gpus") and n not in taken
+            }
+            if stray.cells:
+                advice = "these are the code's own arguments; resources go in `.options(...)`"
+                requests.takes_no_resources(s, s.table(stray), "`.remote()`", advice)
 
     def do_bind(self, arguments: Arguments) -> Value:
         self.do_remote(arguments)
@@ -98,6 +123,9 @@ class Definition(Native):
         s, options = self.s, self.s.table(self.options)
         count = launching.repeats(s)
         shared = options.stated("get_if_exists") is not None
+        name = ("actor", string(options.get("name")))
+        if shared and name[1] and isinstance(existing := s.m.read(s.state, name), Actor):
+            return existing
         launch = Launch(
             self.kind,
             arguments.place,
@@ -119,7 +147,9 @@ class Definition(Native):
         if self.kind is Kind.ACTOR:
             if shared:
                 made.change(count=1)
-            return Actor(s, made, self.target, arguments, None if shared else count)
+            actor = Actor(s, made, self.target, arguments, None if shared else count)
+            s.m.write(s.state, name, actor)
+            return actor
         launching.run_function(s, made, self.target, arguments)
         return Reference(made, None)
 
@@ -216,7 +246,8 @@ def discarded_options(
         following = text[line.end :].lstrip("\r\n")
         indent = following[: len(following) - len(following.lstrip())]
         follows = rewrite.indent_of(text, start) == indent
-        if follows and not text[end : line.end].strip():
+        same_scope = not re.search(r"^\s*(def|class|return)\b", text[end:at], re.M)
+        if follows and same_scope and not text[end : line.end].strip():
             moved = [Edit(line, ""), rewrite.insertion(file, at, dot + options)]
             fix = rewrite.fix_of(f"Chain `.options(...)` to `.{launcher}(...)`", moved)
     s.record(
@@ -289,9 +320,6 @@ class Reference(Native):
         self.holder = holder
         self.value = value
 
-    def contents(self) -> Iterator[Value]:
-        yield self.value
-
 
 class Actor(Native):
     def __init__(
@@ -336,12 +364,14 @@ class ActorMethod(Native):
         s = self.actor.s
         s.note_call(arguments.place)
         options = s.table(records.named(s.m, arguments))
-        s.record(ApiCall("method.options", "an actor's method", options, "TypeError", False))
+        requests.takes_no_resources(s, options, "an actor's method", _FIXED_AT_CREATION)
         return self
 
     def do_remote(self, arguments: Arguments) -> Value:
         actor, s = self.actor, self.actor.s
-        if actor.worker.process is not s.process and s.nesting < launching.MAX_NESTING:
+        if self.name == "__ray_call__":
+            actor.made.evidence.append(Evidence(Sign.SETS_DEVICES, arguments.place))
+        elif actor.worker.process is not s.process and s.nesting < launching.MAX_NESTING:
             actor.worker.call(self.name, _received(s, arguments))
         instance = actor.worker.instance
         exits = isinstance(instance, Instance) and "exit_actor" in instance.of.scope.module.text
@@ -364,7 +394,12 @@ class PlacementGroup(Native):
         self.holder = lifetimes.hold(s, self.made, launch.count, self)
 
     def do_ready(self, arguments: Arguments) -> Value:
-        return Reference(self.made, self.holder, self)
+        return Reference(self.made, self.holder)
+
+    def do_wait(self, arguments: Arguments) -> Value:
+        # Code that asks whether the group came up is ready for the answer no.
+        self.made.expected_to_fail |= not arguments.discarded
+        return Symbol(arguments.place)
 
     def escape(self, machine: Machine) -> None:
         self.holder.ended = True
@@ -406,7 +441,9 @@ def wait_for(s: Session, value: Value, place: Place, blocks: bool = True) -> Val
     last: Holder | None = None
     for reference in references:
         if made := reference.made:
-            made.expected_to_fail |= ANY_EXCEPTION in m.catching or "GetTimeoutError" in m.catching
+            made.expected_to_fail |= ANY_EXCEPTION in m.catching or (
+                bool(m.catching) and not blocks
+            )
             if blocks and not made.launch.awaited:
                 made.change(awaited=True)
             holder = reference.holder or Holder(made, 1, m.guard, 0)
@@ -432,6 +469,14 @@ def get(s: Session, arguments: Arguments) -> Value:
     return wait_for(s, value, arguments.place, blocks) or Symbol(arguments.place)
 
 
+def put(s: Session, arguments: Arguments) -> Value:
+    """The store keeps a copy, so a later move to the GPU does not reach it."""
+    value = s.m.narrow(arguments.get(0, "value"))
+    if isinstance(value, Symbol | Instance) and evidence.ON_GPU not in value.attributes:
+        value = Symbol(arguments.place, value.sources, getattr(value, "name", ""))
+    return Reference(None, None, value)
+
+
 def wait(s: Session, arguments: Arguments) -> Value:
     launching.note_wait(s, s.process.children)
     return Symbol(arguments.place, name="ray.wait()")
@@ -452,7 +497,7 @@ def end(s: Session, arguments: Arguments) -> Value:
 
 def method(s: Session, arguments: Arguments) -> Value:
     options = s.table(records.named(s.m, arguments))
-    s.record(ApiCall("method.options", "`ray.method`", options, "AssertionError", False))
+    requests.takes_no_resources(s, options, "`ray.method`", _FIXED_AT_CREATION, "AssertionError")
     return Builtin(lambda inner: inner.get(0))
 
 
@@ -491,7 +536,7 @@ CALLS: dict[str, Handler] = {
     "ray.method": method,
     "ray.get": get,
     "ray.wait": wait,
-    "ray.put": lambda s, arguments: Reference(None, None, arguments.get(0, "value")),
+    "ray.put": put,
     "ray.kill": end,
     "ray.get_gpu_ids": devices.gpu_ids,
     "ray.get_runtime_context().get_accelerator_ids": devices.AcceleratorIds,

@@ -27,9 +27,11 @@ from raylint.model.places import Place
 from raylint.model.requests import CPU, Amount, Bundle
 from raylint.model.workloads import Evidence, Sign
 
+LAUNCHES_ITS_OWN_WORK = ("modin.pandas.", "xgboost_ray.train", "lightgbm_ray.train")
 DATASET = "ray.data.Dataset()"
 _MAPS = (".map", ".map_batches", ".flat_map", ".filter", ".map_groups")
 _ONLY_RAYS = re.compile(r"num_[cg]pus?|concurrency|compute|fn_constructor_\w+|batch_format")
+_OTHER_DATA_LIBRARIES = ("daft", "dask", "polars", "tensorflow", "datasets", "pandas", "modal")
 _POOL = "ActorPoolStrategy"
 
 
@@ -57,9 +59,14 @@ def note_reading(s: Session, callee: Symbol, arguments: Arguments) -> None:
         launching.draft(s, _tasks_of(s, callee.step[1:], arguments.place))
 
 
-def note_modin(s: Session, callee: Symbol, arguments: Arguments) -> None:
+def note_library_work(s: Session, callee: Symbol, arguments: Arguments) -> None:
     if s.process.launch and "()" not in callee.name and not s.project.mentions("dask"):
-        launching.draft(s, launching.inherited_placement(s, _tasks_of(s, "Modin", arguments.place)))
+        launching.draft(
+            s,
+            launching.inherited_placement(
+                s, _tasks_of(s, callee.name.partition(".")[0], arguments.place)
+            ),
+        )
 
 
 def _pool(s: Session, given: Mapping) -> tuple[Value, Value]:
@@ -82,9 +89,12 @@ def stage(s: Session, callee: Symbol, arguments: Arguments) -> Value | None:
     m, place = s.m, arguments.place
     if not is_dataset(callee.owner):
         # Other libraries have these methods too, but not these keywords.
-        keywords = [*arguments.named, *(["compute"] * (callee.step == ".map_batches"))]
-        rays = any(map(_ONLY_RAYS.fullmatch, keywords)) and "polars" not in s.text(place.file)
-        if not rays or (callee.name and not callee.name.startswith("ray.")):
+        is_likely = (
+            callee.step == ".map_batches" and not callee.name and "polars" not in s.text(place.file)
+        )
+        if not is_likely and not any(map(_ONLY_RAYS.fullmatch, arguments.named)):
+            return None
+        if callee.name.partition(".")[0] in _OTHER_DATA_LIBRARIES:
             return None
     s.note_call(place)
     given = records.named(m, arguments, ["fn"])

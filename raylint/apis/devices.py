@@ -69,7 +69,16 @@ def make_device(s: Session, arguments: Arguments) -> Value:
         index = s.m.narrow(arguments.get(1, "index"))
         return name if isinstance(name, Device) else Device(arguments.place, name, index)
 
-    return s.m.each(arguments.get(0, "type", "device"), make)
+    def enter(device: Value) -> None:
+        if (target := target_of(device)).on_gpu:
+            use(s, target, arguments.place, None, "PyTorch")
+        elif target.on_gpu is None:
+            evidence.add(s, Sign.MAYBE_GPU, arguments.place)
+
+    made = s.m.each(arguments.get(0, "type", "device"), make)
+    if s.text(arguments.place.file)[: arguments.place.start].endswith("with "):
+        s.m.each(made, enter)
+    return made
 
 
 def target_of(value: Value, numbers_are_gpus: bool = False) -> Target:

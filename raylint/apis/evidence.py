@@ -33,6 +33,7 @@ ON_GPU = ("on the GPU",)
 _GPU_FLAG = re.compile(r"(use|with|enable|on)_?(gpu|cuda)|gpu|cuda", re.I)
 _FALLBACKS = {"Exception", "BaseException", "RuntimeError", "AssertionError", "ImportError"}
 _EXCUSABLE = (Sign.TAKES_ALL_MEMORY, Sign.DEVICE_INDEX, Sign.ID_AS_INDEX, Sign.IDS_READ)
+_CATCHES_EMPTY = {"*", "Exception", "BaseException", "IndexError", "LookupError", "ValueError"}
 _PLAIN_BASES = ("torch.nn.Module", "ray.tune.Trainable", "gym", "builtins.", "typing.")
 
 
@@ -50,7 +51,10 @@ class GpuLook(NamedTuple):
 
 
 def add(s: Session, sign: Sign, place: Place, detail: str = "", **more: object) -> None:
-    if not s.m.importing:
+    if s.m.importing:
+        # A worker runs the body of each module that it imports.
+        s.keeps_devices |= sign is Sign.SETS_DEVICES and place.file != s.path
+    else:
         s.process.evidence.append(Evidence(sign, place, detail, **more))  # type: ignore[arg-type]
 
 
@@ -66,13 +70,13 @@ def is_open(process: Process) -> bool:
     return looks_idle or not signs.isdisjoint(_EXCUSABLE)
 
 
-def happens(s: Session, given: Condition) -> tuple[str, ...] | None:
+def happens(s: Session, given: Condition, path: Condition | None = None) -> tuple[str, ...] | None:
     """Whether the current path is taken when `given` holds, and on which defaults that rests."""
     process, logic = s.process, s.m.logic
     for detour in s.m.detours[process.detours_seen :]:
         process.premise = logic.both(process.premise, negate(detour)) or process.premise
     process.detours_seen = len(s.m.detours)
-    return logic.follows(logic.both(process.premise, given), s.m.guard)
+    return logic.follows(logic.both(process.premise, given), s.m.guard if path is None else path)
 
 
 def uses_gpu(s: Session, sign: Sign, place: Place, framework: str = "", **more: object) -> Sign:
@@ -86,11 +90,15 @@ def uses_gpu(s: Session, sign: Sign, place: Place, framework: str = "", **more: 
         (Sign.GPU_IF_PRESENT, present),
         (Sign.GPU_IF_RESERVED, process.reserved or ALWAYS),
     ]
-    if s.muted or any(name in _FALLBACKS or "CUDA" in name for name in s.m.catching):
-        weaker = []
+    if any(name in _FALLBACKS or "CUDA" in name for name in s.m.catching):
+        sign = Sign.GPU_IF_PRESENT if sign is Sign.NEEDS_GPU else sign
+    path = s.m.guard
+    if sign is Sign.NEEDS_GPU and not s.muted:
+        # Branches that each need a GPU add up to code that always does.
+        path = process.on_gpu = logic.any([path, process.on_gpu])
     order = [candidate for candidate, _ in weaker]
-    for candidate, given in weaker[order.index(sign) :] if sign in order else ():
-        if (defaults := happens(s, given)) is not None:
+    for candidate, given in () if s.muted else weaker[order.index(sign) :]:
+        if (defaults := happens(s, given, path)) is not None:
             add(s, candidate, place, framework, defaults=defaults, **more)
             return candidate
     add(s, Sign.MAYBE_GPU, place, framework)
@@ -100,7 +108,7 @@ def uses_gpu(s: Session, sign: Sign, place: Place, framework: str = "", **more: 
 def when_empty(s: Session, sign: Sign, value: Value, place: Place | None) -> None:
     """Records what is done with the GPU ids, if it is done when there are none."""
     for mark in sources_of(value):
-        if isinstance(mark, IdsRead) and not s.m.catching:
+        if isinstance(mark, IdsRead) and _CATCHES_EMPTY.isdisjoint(s.m.catching):
             defaults = happens(s, negate(s.process.reserved))
             if defaults is not None:
                 add(s, sign, place or mark.place, mark.how, origin=mark.place, defaults=defaults)

@@ -23,6 +23,7 @@ from raylint.evaluation.values import (
     Value,
     is_none,
     text_of,
+    whole_number,
 )
 from raylint.knowledge import frameworks as known
 from raylint.knowledge.frameworks import matches
@@ -32,6 +33,7 @@ _MOVES = (".to", ".cuda", ".cpu")
 _IS_A_MODULE = re.compile(
     r"torch\.(nn\.[A-Z]|jit\.load)|.*\.from_pretrained\(\)|torchvision\.models"
 )
+_RUNS_A_MODEL = (".learn", ".fit", ".generate", ".predict", ".transcribe")
 _SPREADS = ("auto", "balanced", "balanced_low_0", "sequential")
 
 
@@ -61,6 +63,13 @@ def call(s: Session, callee: Symbol, arguments: Arguments) -> Value | None:
         evidence.shown(s, arguments.values(), arguments.place)
     if framework and not arguments.decorating:
         return _framework_call(s, callee, arguments, framework)
+    if (
+        s.process.role is Role.DRIVER
+        and callee.step in _RUNS_A_MODEL
+        and not name.startswith("ray.")
+        and not matches(known.CPU_ONLY, name)
+    ):
+        evidence.add(s, Sign.MAYBE_GPU, arguments.place)
     _other_call(s, callee, arguments)
     return _same_device(s, callee, arguments)
 
@@ -200,6 +209,7 @@ def _framework_call(
             evidence.add(s, Sign.MAYBE_GPU, place, framework)
             return None
         cell = placed.cells[""]
+    _listed_devices(s, arguments, framework, cell)
     is_direct = "()" not in name
     if is_direct and framework in known.TAKES_ALL_MEMORY and not by_position:
         evidence.add(s, Sign.TAKES_ALL_MEMORY, place, framework)
@@ -211,7 +221,7 @@ def _framework_call(
         if by_position and isinstance(moved, Constant) and not moved.value:
             evidence.add(s, Sign.SETS_DEVICES, place)
         result = m.new(calls.unknown_result(m, callee, arguments))
-        if framework == "PyTorch" and not by_position:
+        if framework not in ("Lightning", "Accelerate") and not by_position:
             result.attributes[ON_GPU] = moved
         return result
     if matches(known.NEEDS_GPU, name) and (is_direct or framework == "Numba"):
@@ -226,11 +236,29 @@ def _framework_call(
     return _same_device(s, callee, arguments)
 
 
+def _listed_devices(s: Session, arguments: Arguments, framework: str, kind: Cell | None) -> None:
+    """`devices=` of a Lightning trainer that runs on GPUs, and `device_ids=` of PyTorch."""
+    m = s.m
+    is_trainer = (
+        framework == "Lightning" and kind and devices.target_of(m.narrow(kind.value)).on_gpu
+    )
+    cell = arguments.cell(None, "devices" if is_trainer else "device_ids")
+    if cell is None or "strategy" in arguments.named:
+        return
+    listed = m.narrow(cell.value)
+    count = whole_number(listed) if is_trainer else None
+    indices = [Constant(count - 1)] if count and count > 0 else containers.unpack(m, listed) or []
+    for index in indices:
+        devices.use(s, devices.Target(True, index), arguments.place, None, framework)
+
+
 def _booster(s: Session, arguments: Arguments, framework: str) -> None:
     m, place = s.m, arguments.place
     parameters = arguments.get(0, "params")
     settings = containers.joined(m, place, parameters, records.named(m, arguments))
-    if settings.gap or "xgb_model" in settings.cells:
+    if framework == "CatBoost" or "num_gpu" in settings.cells:
+        evidence.add(s, Sign.SEVERAL_GPUS, place)
+    if settings.gap or not {"xgb_model", "gpu_id", "updater"}.isdisjoint(settings.cells):
         evidence.add(s, Sign.MAYBE_GPU, place, framework)
 
     def judge(value: Value) -> None:

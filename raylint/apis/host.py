@@ -39,6 +39,10 @@ _PACKAGES = {"air": "train", "llm": "serve"} | {
     n: n for n in ("tune", "train", "serve", "data", "rllib")
 }
 _CORE_MODULES = ("util", "runtime_env", "worker", "_private", "runtime_context")
+_DECISIVE = re.compile(
+    r"[gc]pu|cuda|device|card|accel|enable|disable|use_|mode\b|backend|skip|dry|rank|avail|support|platform",
+    re.I,
+)
 _TRANSPARENT = re.compile(
     r"torch\.(no_grad|inference_mode)|ray\.|fastapi\.|pytest\.|typing|starlette"
 )
@@ -47,7 +51,10 @@ _TRANSPARENT = re.compile(
 @cache
 def _handler(path: str) -> Handler | None:
     """Ray exports most names from several modules, so only the library and the name count."""
-    parts = path.split(".")
+    parts = (
+        path.removesuffix("().__init__").split(".") if path.startswith("vllm.") else path.split(".")
+    )
+    path = ".".join(parts)
     library = parts[0]
     if library == "ray" and len(parts) > 2:
         if "()" not in parts[1] and parts[1] not in _PACKAGES and parts[1] not in _CORE_MODULES:
@@ -101,8 +108,8 @@ class RayHost(Host):
             return result
         if callee.name.startswith("ray.data."):
             data.note_reading(s, callee, arguments)
-        elif callee.name.startswith("modin.pandas."):
-            data.note_modin(s, callee, arguments)
+        elif callee.name.startswith(data.LAUNCHES_ITS_OWN_WORK):
+            data.note_library_work(s, callee, arguments)
         return frameworks.call(s, callee, arguments)
 
     def harmless(self, callee: Symbol) -> bool:
@@ -128,8 +135,13 @@ class RayHost(Host):
         if self.s.process.role is Role.WORKER:
             understanding.operated(self.s, kind, [left, right], place)
 
-    def may_be_empty(self, iterable: str) -> bool:
-        return re.search("gpu|cuda|device|card", iterable, re.I) is not None
+    def is_decisive(self, expression: str) -> bool:
+        return _DECISIVE.search(expression) is not None
+
+    def may_be_patched(self, path: str, name: str) -> bool:
+        return re.search(
+            "[gc]pu|cuda|device|worker|resource", name, re.I
+        ) is not None and self.s.project.may_be_patched(path, name)
 
     def inspected(self, value: Value) -> None:
         evidence.when_empty(self.s, Sign.IDS_CHECKED, value, None)

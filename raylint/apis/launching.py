@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from raylint.apis import evidence, records, requests
+from raylint.apis import evidence, records, requests, understanding
 from raylint.apis.process import Draft, Process, Role
 from raylint.apis.session import DriverCheck, Look, Session
 from raylint.evaluation import containers, objects
@@ -89,13 +89,15 @@ def draft(s: Session, launch: Launch, environment: Data | None = None) -> Draft:
         else [launch.request]
     )
     requests.note_unknowns(s, *bundles)
+    # Beside work that is launched, an unused definition is likely meant for another cluster.
+    is_spare = not launch.launched and any(other.launch.launched for other in s.drafted)
     launch = replace(
         launch,
         cluster=s.cluster(),
         runtime_envs=(*s.job_environments(), *filter(None, [environment])),
         defaults=s.world.defaults,
         certain=s.world.certain,
-        conditional=launch.conditional or _is_conditional(s),
+        conditional=launch.conditional or is_spare or _is_conditional(s),
         sized_by_driver=requests.driver_check(s, *bundles),
     )
     made = Draft(launch, loops=s.m.loops)
@@ -164,12 +166,15 @@ def start(s: Session, made: Draft, given: Iterable[Value] = ()) -> Process | Non
         if not made.processes:
             made.change(workload=replace(launch.workload, opaque=Unknown(launch.workload.name)))
         return None
-    process = Process(Role.WORKER, launch)
+    process = Process(Role.WORKER, launch, made)
     has_gpu = bool(launch.request.gpus)
     process.reserved = ALWAYS if has_gpu else logic.atom()
     process.available = ALWAYS if has_gpu else logic.either(process.reserved, logic.atom())
     made.processes.append(process)
-    process.evidence += evidence.sent_to_worker(s, list(given))
+    given = list(given)
+    process.evidence += evidence.sent_to_worker(s, given)
+    if has_gpu and given:
+        process.evidence += understanding.spoken_of(code_of(s, given[0]))
     return process
 
 

@@ -38,7 +38,8 @@ def gather(s: Session, last: Holder | None, in_hand: list[Value], waiting: bool)
     """Records what is alive now, up to the holder that the program needs next."""
     m = s.m
     holders = [holder for holder in s.process.holders if not holder.ended]
-    if s.muted or not holders or s.cluster() is None:
+    has_group = any(holder.draft.launch.kind is Kind.GROUP for holder in holders)
+    if s.muted or not holders or (s.cluster() is None and not has_group):
         return
     if last in holders:
         holders = holders[: holders.index(last) + 1]
@@ -59,6 +60,9 @@ def gather(s: Session, last: Holder | None, in_hand: list[Value], waiting: bool)
         if flags is not None and holder.draft.launch.cluster == s.cluster():
             members.append((holder, count or 1))
             defaults += flags
+    parent = s.process.draft
+    if members and parent and parent.launch.kind is Kind.ACTOR:
+        members.insert(0, (Holder(parent, 1, m.guard, 0), 1))
     if members:
         s.gatherings.append((members, tuple(dict.fromkeys(defaults)), waiting))
 

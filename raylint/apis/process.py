@@ -25,6 +25,7 @@ class Role(Enum):
 class Process:
     role: Role
     launch: Launch | None = None
+    draft: Draft | None = None
     premise: Condition = ALWAYS
     """What is given when the code starts. NEVER for code that may not run at all."""
     reserved: Condition = NEVER
@@ -39,6 +40,8 @@ class Process:
     holders: list[Holder] = field(default_factory=list)
     detours_seen: int = 0
     checked_gpu: bool = False
+    on_gpu: Condition = NEVER
+    """The paths on which it was seen to need a GPU."""
 
 
 @dataclass(eq=False)
@@ -83,6 +86,7 @@ class Holder:
     """How many calls deep it was launched."""
     handle: object = None
     """The value whose loss ends it, if any."""
+    name: str | None = None
     ended: bool = False
     killed: bool = False
 

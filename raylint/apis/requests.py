@@ -20,7 +20,7 @@ from raylint.model.data import (
     number,
     string,
 )
-from raylint.model.facts import Rejection, RuntimeEnv, Stated
+from raylint.model.facts import ApiCall, Rejection, RuntimeEnv, Stated
 from raylint.model.findings import Fix, Label
 from raylint.model.places import Place
 from raylint.model.requests import (
@@ -41,7 +41,15 @@ DEVICES = "CUDA_VISIBLE_DEVICES"
 
 def amount_of(field: Field) -> Amount:
     value = number(field.value)
-    return Amount(None if value is None or value < 0 or "{}" in field.name else value + 0, field)
+    return Amount(
+        None
+        if value is None
+        or value < 0
+        or 0 < value < defaults.SMALLEST_AMOUNT / 10
+        or "{}" in field.name
+        else value + 0,
+        field,
+    )
 
 
 def count_of(data: Data | None, default: int | None) -> int | None:
@@ -221,6 +229,12 @@ def reject_split_gpus(s: Session, field: Field, since: int | None = None) -> Non
         message = f"{value:g} GPUs cannot be reserved: more than one must be a whole number"
         advice = f"ask for {int(value)} or {int(value) + 1}; only a single GPU can be split"
         reject(s, field.place, message, advice, since=since)
+
+
+def takes_no_resources(
+    s: Session, options: Table, title: str, advice: str, raises: str = "TypeError"
+) -> None:
+    s.record(ApiCall("no options", title, options, raises, exhaustive=False, advice=advice))
 
 
 def state(s: Session, *bundles: Bundle) -> None:

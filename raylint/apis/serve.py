@@ -249,7 +249,7 @@ class Application(Native):
         self.deployed = True
 
 
-def deploy(s: Session, root: Value, config: Table | None = None) -> None:
+def deploy(s: Session, root: Value, config: Table | None = None, app: str | None = None) -> None:
     """Deploys an application and everything that is bound into it."""
     conditions = {id(item.value): item for item in containers.reach(s.m, root)}
     reached = [item.value for item in conditions.values()]
@@ -261,7 +261,11 @@ def deploy(s: Session, root: Value, config: Table | None = None) -> None:
         else []
     )
     names: list[str | None] = []
-    lifetimes.end_all(s, Kind.REPLICA)
+    # Deploying replaces the application of the same name; one with no known name may be any.
+    for holder in s.process.holders:
+        if holder.draft.launch.kind is Kind.REPLICA and (app is None or holder.name in (None, app)):
+            holder.ended = True
+    first = len(s.process.holders)
     for part in reversed(parts):
         part.deployed = True
         name = part.deployment.name
@@ -272,6 +276,8 @@ def deploy(s: Session, root: Value, config: Table | None = None) -> None:
         override = next((o for o in overrides if string(o.get("name")) == names[-1]), None)
         with s.m.aside(s.m.logic.both(s.m.guard, conditions[id(part)].when)):
             part.deployment.deploy(part.arguments, override)
+    for holder in s.process.holders[first:]:
+        holder.name = app
     lifetimes.gather(s, None, [], waiting=True)
     is_whole = (
         bool(parts)
@@ -344,7 +350,8 @@ def deployment(s: Session, arguments: Arguments) -> Value:
 
 
 def run(s: Session, arguments: Arguments) -> Value:
-    s.m.each(arguments.get(0, "target"), lambda target: deploy(s, target))
+    name = text_of(s.m.narrow(arguments.get(None, "name")))
+    s.m.each(arguments.get(0, "target"), lambda target: deploy(s, target, app=name))
     return Symbol(arguments.place, name="ray.serve.handle()")
 
 

@@ -22,7 +22,7 @@ from raylint.evaluation.values import (
     Value,
     sources_of,
 )
-from raylint.model.clusters import Cluster
+from raylint.model.clusters import ANYTHING, Cluster
 from raylint.model.data import Data, Table
 from raylint.model.definitions import Invocation
 from raylint.model.facts import ApiCall, Expected, Rejection
@@ -41,6 +41,8 @@ class Surroundings(Usage, Protocol):
 
     def mentions(self, word: str, besides: str | None = None) -> bool:
         """Whether any file of the project, other than one, holds the word."""
+
+    def may_be_patched(self, path: str, name: str) -> bool: ...
 
     def script(self, name: str, is_module: bool, beside: str) -> str | None: ...
 
@@ -107,6 +109,7 @@ class Session:
         self.nesting = 0
         self.moved_to_gpu = False
         self.driver_checked = False
+        self.keeps_devices = False
 
     @property
     def muted(self) -> bool:
@@ -172,8 +175,10 @@ class Session:
             defaults = self.m.logic.follows(self.m.guard, when)
             if defaults is not None:
                 return option if isinstance(option, Connection) else None, defaults
-        started = any(isinstance(option, Connection) and option.cluster for _, option in options)
-        return Connection(Cluster(()), None) if started else None, ()
+        clusters = [
+            option.cluster if isinstance(option, Connection) else None for _, option in options
+        ]
+        return Connection(_common(clusters), None) if any(clusters) else None, ()
 
     def cluster(self) -> Cluster | None:
         if self.process.launch:
@@ -243,6 +248,19 @@ class Session:
         flags = tuple(dict.fromkeys([*outer.defaults, *(a.flag for a in atoms if a.flag)]))
         usual = replace(outer, defaults=flags)
         return m.branch([(kept, under(usual, splits)), (negate(kept), under(doubtful, 0))])
+
+
+def _common(clusters: list[Cluster | None]) -> Cluster:
+    """What holds of the local cluster, whichever of these it is."""
+    first = clusters[0]
+    nodes = [c.nodes[0] for c in clusters if c and c.nodes and first and c.place == first.place]
+    if first is None or len(nodes) < len(clusters):
+        return Cluster(())
+    shared = {
+        k: v for k, v in nodes[0].resources.items() if all(n.resources.get(k) == v for n in nodes)
+    }
+    node = replace(nodes[0], resources=shared, unknown=frozenset([ANYTHING]))
+    return replace(first, nodes=(node,), defaults=())
 
 
 def _shape(launch: Launch) -> dict[str, object]:

@@ -57,12 +57,10 @@ def _writes(statement: syntax.Node) -> frozenset[str]:
             names.append(node.alias or node.name or node.module.partition(".")[0])
         elif isinstance(node, syntax.Expression) and isinstance(node.value, syntax.Call):
             method = node.value.function
-            changes = isinstance(method, syntax.Attribute) and method.name in (
-                "update",
-                "append",
-                "pop",
-            )
-            targets += [method.value] if changes and isinstance(method, syntax.Attribute) else []
+            # A call that is made for its effect may change its receiver or its arguments.
+            if not re.match("print|log", _dotted(method) or ""):
+                targets += [entry.value for entry in node.value.entries]
+                targets += [method.value] if isinstance(method, syntax.Attribute) else []
         targets += [*getattr(node, "targets", ()), getattr(node, "target", None)]
     while targets:
         target = targets.pop()
@@ -92,7 +90,8 @@ def _statement(module: Module, node: syntax.Node, is_header: bool = False) -> St
             else []
         )
         writes = frozenset(name for target in bound if target for name in _reads(target))
-        return Statement(place, place, lines, frozenset(), writes, False, False)
+        tested = _reads(node.test) if isinstance(node, syntax.If) else frozenset()
+        return Statement(place, place, lines, tested, writes, False, False)
     is_pure = isinstance(node, syntax.Function) or _is_pure(node)
     whole = place._replace(end=node.end + len(tail))
     return Statement(
@@ -132,5 +131,6 @@ def code_around(module: Module, argument: Place, resources: Place | None) -> Cod
         _reads(written[-1]),
         _is_pure(written[-1]),
         frozenset(taken) | _reads(body),
+        frozenset(parameter.name for parameter in getattr(body, "parameters", ())),
         resources is not None and local.isdisjoint(asked),
     )

@@ -24,6 +24,7 @@ from raylint.evaluation.values import (
 )
 from raylint.fixing import rewrite
 from raylint.knowledge import defaults, frameworks
+from raylint.knowledge.options import resource_meant
 from raylint.model.data import Items, Scalar, Table, is_null, number, string
 from raylint.model.facts import ApiCall
 from raylint.model.launches import Kind, Launch, Placement
@@ -32,6 +33,7 @@ from raylint.model.requests import CPU, GPU, Amount, Bundle, Group, Slot
 from raylint.model.workloads import Evidence, Sign
 
 _V1_ORDER = ("trainer_resources", "num_workers", "use_gpu", "resources_per_worker")
+_RESOURCE_OPTIONS = ("use_gpu", "num_cpus_per_worker")
 _TRAINERS = ("Torch", "Tensorflow", "XGBoost", "LightGBM", "DataParallel", "Horovod", "Jax")
 _STRATEGIES = ("Ray", "RaySharded", "HorovodRay")
 
@@ -61,6 +63,8 @@ def worker_request(s: Session, options: Table, cpus: float | None = None) -> Bun
         amounts[GPU] = Amount(int(bool(use_gpu)) if known else None, switch)
     elif use_gpu is False and cpus is None:
         amounts[GPU] = Amount(None, amounts[GPU].field)
+    if any(resource_meant(f.name) for f in options.fields if f.name not in _RESOURCE_OPTIONS):
+        amounts[GPU] = Amount(None)
     if cpus is None and custom is None and use_gpu is not None:
         cpus = 0 if use_gpu else defaults.TRAIN_WORKER_CPUS
     if CPU not in amounts:
@@ -124,13 +128,8 @@ def _reject(s: Session, options: Table, request: Bundle, generation: int | None)
         requests.reject(s, field.place, message, "remove it", "DeprecationWarning", fix, since)
 
 
-def _launch(s: Session, scaling: Value, loop: Cell, place: Place, launched: bool = True) -> Draft:
-    if isinstance(scaling, Record):
-        options = s.table(scaling.settings)
-    elif is_none(scaling):
-        options = Table(place=place)
-    else:
-        options = Table(place=place, complete=False, gap=records.unknown(s.m, scaling))
+def group_of(s: Session, options: Table) -> Group:
+    """The bundles of a `ScalingConfig`, with the workers' last."""
     request = worker_request(s, options)
     workers = options.get("num_workers")
     workers = workers.runs[0][0] if isinstance(workers, Items) and workers.runs else workers
@@ -142,7 +141,18 @@ def _launch(s: Session, scaling: Value, loop: Cell, place: Place, launched: bool
         trainer = requests.bundle_of(stated.value) if stated else Bundle({CPU: cpus})
         runs.insert(0, (replace(trainer, role="the trainer"), 1))
     strategy = options.get("placement_strategy")
-    group = Group(tuple(runs), "PACK" if is_null(strategy) else string(strategy), options.place)
+    return Group(tuple(runs), "PACK" if is_null(strategy) else string(strategy), options.place)
+
+
+def _launch(s: Session, scaling: Value, loop: Cell, place: Place, launched: bool = True) -> Draft:
+    if isinstance(scaling, Record):
+        options = s.table(scaling.settings)
+    elif is_none(scaling):
+        options = Table(place=place)
+    else:
+        options = Table(place=place, complete=False, gap=records.unknown(s.m, scaling))
+    group = group_of(s, options)
+    request, count = group.runs[-1]
     launch = Launch(
         Kind.TRAIN_WORKER,
         place,
@@ -171,6 +181,9 @@ class Trainer(Record):
             if isinstance(scaling, Record):
                 scaling.used = True
         s.note_call(arguments.place)
+        if flavour in ("Torch", "Tensorflow"):
+            advice = "put it in `scaling_config=ScalingConfig(...)`"
+            requests.takes_no_resources(s, s.table(self.settings), f"`{flavour}Trainer`", advice)
         s.later(self.start, unless=lambda: self.fitted)
 
     def do_fit(self, arguments: Arguments) -> Value:

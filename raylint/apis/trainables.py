@@ -1,8 +1,9 @@
 """Tune's wrappers, and which request a trainable ends up with."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
-from raylint.apis import launching, records, requests
+from raylint.apis import launching, records, requests, train
 from raylint.apis.launching import Wrapper
 from raylint.apis.records import Record
 from raylint.apis.session import Handler, Session
@@ -54,6 +55,10 @@ class Trainable(Wrapper):
         """The function that `with_resources` changed in place and returned."""
         self.intended: Wrap | None = None
 
+    def contents(self) -> Iterator[Value]:
+        yield self.target
+        yield from self.parameters.values() if self.parameters else ()
+
     def call(self, machine: Machine, arguments: Arguments) -> Value:
         if self.parameters:
             arguments = calls.combined(machine, self.parameters, arguments)
@@ -86,6 +91,11 @@ def with_resources(s: Session, arguments: Arguments) -> Value:
     s.note_call(place)
     cell = arguments.cell(1, "resources") or Cell(Symbol(place))
     state_request(s, cell)
+    advice = 'pass a dict: `with_resources(trainable, {"gpu": 1})`'
+    if arguments.named.keys() - {"trainable", "resources"}:
+        requests.takes_no_resources(
+            s, s.table(records.named(m, arguments)), "`with_resources`", advice
+        )
 
     def wrap(target: Value) -> Value:
         made, holder = Wrap(arguments, cell), holder_of(target)
@@ -211,6 +221,9 @@ def request_of(data: Data, is_factory: bool = False) -> Group:
 
 def group_for(s: Session, cell: Cell) -> Group:
     value = s.m.narrow(cell.value)
+    if isinstance(value, Record) and value.kind == "ScalingConfig":
+        if s.minor < defaults.TUNE_REFUSES_SCALING_CONFIG:
+            return train.group_of(s, s.table(value.settings))
     if isinstance(value, Record) and value.kind != FACTORY:
         return request_of(records.unknown(s.m, Symbol(value.place)))
     return request_of(s.freeze(value, cell.written), isinstance(value, Record))

@@ -36,6 +36,7 @@ from raylint.model.launches import Kind, Launch, Placement
 from raylint.model.places import Place
 from raylint.model.requests import CPU, GPU, Amount, Bundle, Group, Slot
 
+_WRAP_IT = 'wrap the trainable instead: `tune.with_resources(trainable, {"gpu": 1})`'
 _CLASS_METHODS = ("setup", "step")
 
 
@@ -54,6 +55,7 @@ class Run:
     samples: Value = MISSING
     limit: Value = MISSING
     resources: Cell | None = None
+    searcher: Value = MISSING
     restored: bool = False
     site: Site | None = None
     """The call that takes `resources_per_trial`, where there is one."""
@@ -119,7 +121,8 @@ def _config(s: Session, run: Run) -> Value:
     config = containers.joined(
         s.m, run.place, MISSING if is_none(s.m.narrow(run.space)) else run.space
     )
-    containers.open_up(s.m, config, Symbol(run.place))
+    if run.restored or not is_none(s.m.narrow(run.searcher)):
+        containers.open_up(s.m, config, Symbol(run.place))
     return config
 
 
@@ -200,8 +203,9 @@ def _reject_second_request(s: Session, cell: Cell) -> None:
 
 def _note_search(s: Session, run: Run, trainable: Value, wrap: Value, group: Group | None) -> None:
     written = run.trainable.written
-    if written is None or run.site or isinstance(wrap, Choice):
+    if written is None or run.site or (run.restored and isinstance(wrap, Choice)):
         return
+    wrap = next((option for _, option in s.m.options(wrap) if option is not MISSING), wrap)
     search = Search(run.place, identity(s, trainable), written, run.restored, None)
     search = replace(
         search, parameters=_parameters(s, trainable), wrap=_wrap_slot(s, written, "{}")
@@ -257,6 +261,9 @@ class Tuner(Native):
         start(self.s, self.run)
         return Symbol(arguments.place, name="ray.tune.ResultGrid()")
 
+    def do_restore(self, arguments: Arguments) -> Value:
+        return restore(self.s, arguments)
+
     def do_get_results(self, arguments: Arguments) -> Value:
         self.settled = True
         return Symbol(arguments.place, name="ray.tune.ResultGrid()")
@@ -275,6 +282,12 @@ def _limit(s: Session, stated: Value, searcher: Value) -> Value:
     return records.setting(s.m, searcher, "max_concurrent") if is_limiter else stated
 
 
+def tune_config(s: Session, arguments: Arguments) -> Value:
+    record = Record(s.m, "TuneConfig", arguments)
+    requests.takes_no_resources(s, s.table(record.settings), "`TuneConfig`", _WRAP_IT)
+    return record
+
+
 def _searcher(s: Session, arguments: Arguments) -> Value:
     return Record(s.m, "Searcher", arguments, ["searcher", "max_concurrent"])
 
@@ -282,7 +295,7 @@ def _searcher(s: Session, arguments: Arguments) -> Value:
 def tuner(s: Session, arguments: Arguments) -> Value:
     m = s.m
     settings = arguments.get(None, "tune_config")
-    _misplaced(s, arguments, "`Tuner`")
+    requests.takes_no_resources(s, s.table(records.named(m, arguments)), "`Tuner`", _WRAP_IT)
     run = Run(
         arguments.place,
         _trainable(arguments, 0, "trainable"),
@@ -294,17 +307,10 @@ def tuner(s: Session, arguments: Arguments) -> Value:
             records.setting(m, settings, "search_alg"),
         ),
     )
+    run.searcher = records.setting(m, settings, "search_alg")
     if hidden := arguments.named.get("_tuner_kwargs"):
         run.resources = Cell(records.setting(m, hidden.value, "resources_per_trial"))
     return Tuner(s, run)
-
-
-def _misplaced(s: Session, arguments: Arguments, title: str) -> None:
-    options = s.table(records.named(s.m, arguments))
-    s.record(ApiCall("tune", title, options, "TypeError", exhaustive=False))
-    if title == "`Tuner`" and (field := options.field("resources_per_trial")):
-        advice = "wrap the trainable instead: `tune.with_resources(trainable, {...})`"
-        requests.reject(s, field.place, "`Tuner` has no `resources_per_trial`", advice, "TypeError")
 
 
 def restore(s: Session, arguments: Arguments) -> Value:
@@ -316,7 +322,9 @@ def restore(s: Session, arguments: Arguments) -> Value:
 
 def run(s: Session, arguments: Arguments) -> Value:
     s.note_call(arguments.place)
-    _misplaced(s, arguments, "`tune.run`")
+    advice = 'write `resources_per_trial={"gpu": 1}`'
+    options = s.table(records.named(s.m, arguments))
+    s.record(ApiCall("tune", "`tune.run`", options, "TypeError", False, advice=advice))
     resources = arguments.named.get("resources_per_trial")
     if resources:
         trainables.state_request(s, resources)
@@ -333,6 +341,7 @@ def run(s: Session, arguments: Arguments) -> Value:
                 s, arguments.get(None, "max_concurrent_trials"), arguments.get(None, "search_alg")
             ),
             resources,
+            arguments.get(None, "search_alg"),
             site=arguments.site,
         ),
     )
@@ -366,7 +375,7 @@ CALLS: dict[str, Handler] = {
     "tune.Tuner.restore": restore,
     "tune.run": run,
     "tune.run_experiments": run_experiments,
-    "tune.TuneConfig": lambda s, arguments: Record(s.m, "TuneConfig", arguments),
+    "tune.TuneConfig": tune_config,
     "tune.ConcurrencyLimiter": _searcher,
     "tune.BasicVariantGenerator": _searcher,
     "tune.grid_search": grid_search,

@@ -1,14 +1,41 @@
 """Whether all that a worker does is understood, and how much of it keeps a CPU busy."""
 
+import re
+
 from raylint.apis import evidence, records
 from raylint.apis.session import Session
-from raylint.evaluation.values import MISSING, Arguments, Function, Instance, Partial, Symbol, Value, text_of, whole_number
+from raylint.evaluation.values import (
+    MISSING,
+    Arguments,
+    Class,
+    Function,
+    Instance,
+    Partial,
+    Symbol,
+    Value,
+    text_of,
+    whole_number,
+)
 from raylint.knowledge import frameworks as known
 from raylint.knowledge.frameworks import matches
 from raylint.model.places import Place
-from raylint.model.workloads import Sign
+from raylint.model.workloads import Evidence, Sign
 
 _LONG_LOOP = 100_000
+_PLAIN_LOADING = (
+    "weights",
+    "pretrained",
+    "num_classes",
+    "num_labels",
+    "mean",
+    "std",
+    "size",
+    "device_map",
+)
+_WORDS = {
+    Sign.NAMES_GPU: r"""\.cuda\(|["']cuda|cupy""",
+    Sign.SEVERAL_GPUS: r"""cuda:(\{|%|["'] ?\+|[1-9])|(set_device|\.cuda)\([^0)]""",
+}
 _DEFAULT_DEVICE = ("set_default_device", "set_default_tensor_type")
 
 
@@ -24,8 +51,25 @@ def observe(s: Session, callee: Symbol, arguments: Arguments) -> None:
         evidence.add(s, Sign.HEAVY_CPU, place)
     if matches(known.COMPUTES_ON_CPU, name):
         _computes(s, place)
+    if (
+        name
+        and not name.startswith("ray.")
+        and not matches(known.CPU_ONLY, name)
+        and name.partition(".")[0] not in known.FRAMEWORKS
+    ):
+        evidence.add(s, Sign.UNKNOWN_LIBRARY, place)
     if s.process.opaque is None and not _understood(s, callee, arguments):
         evidence.lose_sight(s, records.unknown(s.m, Symbol(place)))
+
+
+def spoken_of(code: Value) -> list[Evidence]:
+    """Code that names CUDA may use it in a call or a state that was not evaluated."""
+    code = code.of if isinstance(code, Instance) else code
+    if not isinstance(code, Function | Class) or code.place is None:
+        return []
+    text = code.scope.module.text[code.node.name_at : code.node.end]
+    signs = [sign for sign, pattern in _WORDS.items() if re.search(pattern, text)]
+    return [Evidence(sign, code.place) for sign in signs]
 
 
 def operated(s: Session, kind: str, operands: list[Value], place: Place) -> None:
@@ -50,6 +94,10 @@ def _understood(s: Session, callee: Symbol, arguments: Arguments) -> bool:
         return callee.step[1:] in known.PLAIN_METHODS
     if name.partition(".")[0] in known.BOOSTERS:
         return not matches(r"\w+\.(Booster|dask|spark)|.*load_model", name)
+    if matches(known.STAYS_ON_CPU, name):
+        return not arguments.gap and all(
+            key in _PLAIN_LOADING or "()" in name for key in arguments.named
+        )
     if not name.startswith("torch."):
         takes_code = not name.startswith("builtins.") and any(map(_may_run_anything, values))
         return matches(known.CPU_ONLY, name) and not takes_code
@@ -59,6 +107,8 @@ def _understood(s: Session, callee: Symbol, arguments: Arguments) -> bool:
         return False
     if matches(known.TORCH_LEAVES_SIGHT, name):
         return name in ("torch.load", "torch.jit.load") and "map_location" in arguments.named
+    if any(spoken_of(value) for value in values):
+        return False
     # An argument from elsewhere may already be on a GPU, unless a model on the CPU accepts it.
     foreign = any(isinstance(value, Symbol) and not value.name for value in values)
     return not foreign or name.endswith("()") or matches(known.TORCH_MAKES_TENSOR, name)

@@ -19,6 +19,7 @@ from raylint.model.workloads import Sign
 
 _SIZES = ("tensor_parallel_size", "pipeline_parallel_size")
 _BACKEND = "distributed_executor_backend"
+_OTHER_PLATFORMS = ("VLLM_TARGET_DEVICE", "VLLM_CPU_KVCACHE_SPACE")
 _SHARE = "VLLM_RAY_PER_WORKER_GPUS"
 
 
@@ -36,6 +37,8 @@ def _backend(options: Table, ranks: int | None, holder: Launch | None) -> str | 
     stated = options.get(_BACKEND)
     if not is_null(stated):
         return string(stated)
+    if getattr(options.get("worker_use_ray"), "value", None) is True:
+        return "ray"
     if not options.complete or options.stated("worker_use_ray") or options.stated("nnodes"):
         return None
     if ranks == 1:
@@ -54,7 +57,8 @@ def engine(s: Session, settings: Mapping, place: Place) -> Value:
     def start() -> None:
         options, holder = s.table(settings), s.process.launch
         ranks = ranks_of(options)
-        backend = None if options.stated("device") else _backend(options, ranks, holder)
+        elsewhere = options.stated("device") or any(map(s.project.mentions, _OTHER_PLATFORMS))
+        backend = None if elsewhere else _backend(options, ranks, holder)
         evidence.lose_sight(s, Unknown("vLLM", place))
         evidence.add(s, Sign.SEVERAL_GPUS, place)
         if backend in ("uni", "mp") and s.world.certain:
@@ -96,7 +100,7 @@ def from_engine_args(s: Session, arguments: Arguments) -> Value:
         unknown.gap = Symbol(given.place, given.sources)
         return engine(s, unknown, arguments.place)
 
-    return s.m.each(arguments.get(0, "engine_args"), start)
+    return s.m.each(arguments.get(0, "engine_args", "vllm_config"), start)
 
 
 def _type(options: Table) -> dict[str, Amount]:
@@ -190,8 +194,13 @@ def processor_config(s: Session, arguments: Arguments) -> Value:
     return record
 
 
+class EngineArguments(Record):
+    def do_create_engine_config(self, arguments: Arguments) -> Value:
+        return self
+
+
 def _arguments(s: Session, arguments: Arguments) -> Value:
-    return Record(s.m, "EngineArgs", arguments)
+    return EngineArguments(s.m, "EngineArgs", arguments)
 
 
 CALLS: dict[str, Handler] = {
@@ -199,8 +208,9 @@ CALLS: dict[str, Handler] = {
     "vllm.EngineArgs": _arguments,
     "vllm.AsyncEngineArgs": _arguments,
     **{
-        f"vllm.{name}.from_engine_args": from_engine_args
+        f"vllm.{name}.{method}": from_engine_args
         for name in ("LLMEngine", "AsyncLLMEngine", "AsyncLLM")
+        for method in ("from_engine_args", "from_vllm_config")
     },
     "serve.LLMConfig": llm_config,
     "data.vLLMEngineProcessorConfig": processor_config,

@@ -1,16 +1,14 @@
 """RAY202: an accelerator type picks a node, and reserves none of its GPUs."""
 
-import re
 from collections.abc import Iterator
 
 from raylint.checks._launches import gpus_of
 from raylint.checks._wording import amount_fix, labels, request_place, spelt, who
 from raylint.checks.rule import rule
+from raylint.knowledge import accelerators
 from raylint.model.findings import Finding, Label
 from raylint.model.programs import Project
 from raylint.model.requests import ACCELERATOR_PREFIX, BUILT_IN, GPU
-
-_NOT_GPUS = re.compile(r"TPU|neuron|GAUDI|Ascend|FURIOSA|MOBILINT", re.I)
 
 
 @rule("RAY202", "accelerator-type-without-gpu")
@@ -18,7 +16,12 @@ def check(project: Project) -> Iterator[Finding]:
     for launch in project.launches():
         request = launch.request
         names = [name for name in request.amounts if name.startswith(ACCELERATOR_PREFIX)]
-        if not names or gpus_of(launch) != 0 or _NOT_GPUS.search(names[0]) or launch.basis(GPU):
+        if (
+            not names
+            or gpus_of(launch) != 0
+            or accelerators.is_not_a_gpu(names[0])
+            or launch.basis(GPU)
+        ):
             continue
         other_devices = set(request.known).difference(names, BUILT_IN)
         if other_devices or any(bundle.gpus != 0 for bundle in launch.bundles()):

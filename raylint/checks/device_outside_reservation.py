@@ -91,6 +91,10 @@ def _first_card(project: Project, use: Evidence) -> Fix | None:
     else:
         first = {"name": '"cuda:0"', "text": '"0"'}.get(use.detail, "0")
         content = rewrite.quoted(project.text, use.origin, first)
+    users = [launch.workload for launch in project.launches() if launch.request.gpus != 1]
+    users += [program.driver for program in project.programs if program.driver]
+    if any(other.origin == use.origin for user in users for other in user.signs(use.sign)):
+        return None
     # A constant at the top of a module may serve other code as well.
     is_local = text[rewrite.line_start(text, use.origin.start)] in " \t"
     return rewrite.fix_of(

@@ -25,6 +25,7 @@ from raylint.checks._wording import (
 )
 from raylint.checks.rule import rule
 from raylint.knowledge import defaults, frameworks
+from raylint.model.data import Table, string
 from raylint.model.findings import Finding, Label, Severity
 from raylint.model.launches import Kind, Launch, Placement
 from raylint.model.places import Place
@@ -80,7 +81,15 @@ def _certain(project: Project, launch: Launch, use: Evidence, gpus: float) -> Fi
 def _guarded(
     project: Project, program: Program, launch: Launch, use: Evidence
 ) -> Iterator[Finding]:
+    tables = [environment for environment in launch.runtime_envs if isinstance(environment, Table)]
+    if any(string(table.get("env_vars", "CUDA_VISIBLE_DEVICES")) in ("", "-1") for table in tables):
+        return
     flag = launch.workload.first(Sign.GPU_FLAG)
+    # A flag in a shared config may be meant for the workers that do have a GPU.
+    if any(
+        flag in other.workload.evidence for other in program.all_launches() if other.request.gpus
+    ):
+        flag = None
     is_idle = gpus_declared(launch.cluster) and not gpus_go_elsewhere(program, launch)
     is_idle = is_idle and not any(child.request.gpus != 0 for child in launch.children)
     if use.sign is Sign.GPU_IF_RESERVED and not (flag or is_idle):

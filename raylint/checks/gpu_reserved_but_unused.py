@@ -32,7 +32,7 @@ def check(project: Project) -> Iterator[Finding]:
             or workload.signs(*GPU_SIGNS, Sign.SEVERAL_GPUS, Sign.SETS_DEVICES)
         ):
             continue
-        if workload.signs(Sign.CUDA_ARGUMENT):
+        if workload.signs(Sign.CUDA_ARGUMENT, Sign.NAMES_GPU):
             continue
         work = workload.first(Sign.COMPUTES)
         framework = workload.first(Sign.FRAMEWORK)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from raylint.checks._wording import capped, labels, with_defaults
 from raylint.checks.rule import rule
 from raylint.fixing import rewrite
-from raylint.model.data import Scalar, Table, string
+from raylint.model.data import Data, Scalar, Table, Unknown, string
 from raylint.model.findings import Finding, Label
 from raylint.model.programs import Init, Program, Project
 
@@ -20,13 +20,20 @@ def check(project: Project) -> Iterator[Finding]:
                 yield from _judge(project, program, init)
 
 
+def _joins(address: Data) -> bool:
+    """An address that is built or required is never None, which would start a cluster."""
+    if isinstance(address, Unknown):
+        return address.text.startswith(('f"', "f'", "os.environ["))
+    return string(address) not in (None, "", "local")
+
+
 def _judge(project: Project, program: Program, init: Init) -> Iterator[Finding]:
     stated = [init.options.stated(name) for name in _SIZES]
     sizes = [field for field in stated if field and isinstance(field.value, Scalar | Table)]
     address, invocation = init.options.stated("address"), program.invocation
-    if address and string(address.value) not in (None, "", "local"):
+    if address and _joins(address.value):
         cause = address.place
-    elif address is None and init.options.complete and invocation:
+    elif address is None and init.options.complete and invocation and not init.conditional:
         cause = invocation.place if invocation.submitted else invocation.joins
     else:
         return

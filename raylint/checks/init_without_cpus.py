@@ -1,11 +1,12 @@
 """RAY401: `ray.init(num_cpus=0)` leaves nothing for work that needs a CPU."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from raylint.checks._wording import capped, labels, launched_here, request_place, who, with_defaults
 from raylint.checks.rule import rule
 from raylint.fixing import rewrite
-from raylint.model.data import Field
+from raylint.model.data import Field, Unknown, number
 from raylint.model.findings import Finding, Label, Severity
 from raylint.model.launches import Launch
 from raylint.model.places import Place
@@ -22,17 +23,20 @@ _ADVICE = (
 def check(project: Project) -> Iterator[Finding]:
     for program in project.programs:
         for init in program.inits:
-            field = init.options.stated("num_cpus")
-            if (
-                init.cluster
-                and init.cluster.total(CPU) == 0
-                and init.cluster.nodes
-                and field
-                and field.place
-            ):
-                adapts = any(not _needs_a_cpu(launch) for launch in program.all_launches())
-                if init.certain or not adapts:
-                    yield _finding(project, program, init, field, field.place)
+            field, address = init.options.stated("num_cpus"), init.options.get("address")
+            if field is None or field.place is None or number(field.value) != 0:
+                continue
+            # With an address, the call raises instead. Either way it is wrong.
+            if not isinstance(address, Unknown) and not (init.cluster and init.cluster.nodes):
+                continue
+            rivals = [other for other in program.inits if other.place == init.place]
+            is_sure = init.certain or all(number(o.options.get("num_cpus")) == 0 for o in rivals)
+            if is_sure or not any(map(_needs_none, program.all_launches())):
+                yield _finding(project, program, replace(init, certain=is_sure), field, field.place)
+
+
+def _needs_none(launch: Launch) -> bool:
+    return all(bundle.amount(CPU) == 0 for bundle in launch.bundles()) and not launch.cpus_to_start
 
 
 def _needs_a_cpu(launch: Launch) -> bool:
@@ -62,7 +66,7 @@ def _finding(project: Project, program: Program, init: Init, field: Field, at: P
         )
         why = "needs a CPU" if first.request.place_of(CPU) else "needs 1 CPU by default"
         related = labels(at, (request_place(first, CPU), why), launched_here(first))
-    elif work and not any(map(_needs_a_cpu, work)):
+    elif any(map(_needs_none, work or program.all_launches())):
         severity = "note"
     edits = (
         rewrite.remove_entries(project.text, [field])

@@ -13,6 +13,8 @@ from raylint.model.launches import Launch, Placement
 from raylint.model.programs import Project
 from raylint.model.requests import GPU, Bundle
 
+_NOT_ITS_OWN = (Placement.INSIDE, Placement.UNKNOWN)
+
 
 @rule("RAY405", "parent-holds-what-child-needs", yields_to=("RAY304", "RAY331", "RAY402"))
 def check(project: Project) -> Iterator[Finding]:
@@ -30,7 +32,7 @@ def check(project: Project) -> Iterator[Finding]:
                 child.conditional
                 or not child.awaited
                 or not gpus_of(child)
-                or child.placement is not Placement.FREE
+                or child.placement in _NOT_ITS_OWN
             ):
                 continue
             # A blocked worker gives back its CPUs, so only the GPUs count.
@@ -40,10 +42,11 @@ def check(project: Project) -> Iterator[Finding]:
                 if parent.count and not parent.throttled
                 else 1
             )
-            if packing.shortage([(waiter, 1)], cluster) or not at_once:
+            waiters = (waiter, (child.count or 1) if child.together else 1)
+            if packing.shortage([waiters], cluster) or not at_once:
                 continue
-            if packing.shortage([(holder, at_once), (waiter, 1)], cluster):
-                alone = packing.shortage([(holder, 1), (waiter, 1)], cluster) is not None
+            if packing.shortage([(holder, at_once), waiters], cluster):
+                alone = packing.shortage([(holder, 1), waiters], cluster) is not None
                 yield _finding(
                     parent, child, cluster, alone, (*flags, *cluster.defaults, *child.defaults)
                 )

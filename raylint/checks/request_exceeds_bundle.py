@@ -9,6 +9,7 @@ from raylint.checks._wording import (
     labels,
     launched_here,
     quantity,
+    several,
     spelt,
     who,
     with_defaults,
@@ -16,14 +17,19 @@ from raylint.checks._wording import (
 from raylint.checks.rule import rule
 from raylint.fixing import rewrite
 from raylint.model import packing
+from raylint.model.capacity import bundles_as_nodes
+from raylint.model.clusters import Cluster
 from raylint.model.findings import Finding, Label
-from raylint.model.launches import Launch, Placement
+from raylint.model.launches import Gathering, Kind, Launch, Placement
 from raylint.model.programs import Project
 from raylint.model.requests import CPU, Amount, Bundle
 
 
 @rule("RAY404", "request-exceeds-bundle", yields_to=("RAY204", "RAY303"))
 def check(project: Project) -> Iterator[Finding]:
+    for program in project.programs:
+        for gathering in program.gatherings:
+            yield from _overfull(gathering)
     for launch in project.launches():
         group, flags = launch.group, launch.basis()
         is_placed = launch.placement is Placement.INSIDE or launch.bundle_index is not None
@@ -38,6 +44,41 @@ def check(project: Project) -> Iterator[Finding]:
             )
         if bundles and all(packing.holds(bundle, request) is False for bundle in bundles):
             yield _finding(project, launch, request, bundles, flags)
+
+
+def _overfull(gathering: Gathering) -> Iterator[Finding]:
+    """Workers that each fit a bundle, and are more than the group holds at once."""
+    last, _ = gathering.members[-1]
+    group = last.group
+    inside = [
+        (launch, n)
+        for launch, n in gathering.members
+        if launch.placement is Placement.INSIDE and launch.group == group
+    ]
+    if group is None or group.size is None or not inside or inside[-1][0] is not last:
+        return
+    # Two groups that are written on one line are equal here, and their workers cannot be told apart.
+    reserved = sum(
+        n for launch, n in gathering.members if launch.kind is Kind.GROUP and launch.group == group
+    )
+    nodes = Cluster(tuple(bundles_as_nodes(group, None)))
+    if reserved != 1 or any(launch.basis() is None for launch, _ in inside):
+        return
+    members = [(replace(launch, placement=Placement.FREE, group=None), n) for launch, n in inside]
+    if not packing.shortage([(members[-1][0], 1)], nodes) and (
+        shortage := packing.shortage(members, nodes)
+    ):
+        yield Finding(
+            capped("error", gathering.defaults),
+            with_defaults(
+                f"the placement group has room for {shortage.fit} of {several(inside[-1][1], last.kind)} of `{last.workload.name}`",
+                gathering.defaults,
+            ),
+            Label(last.place, "the others wait forever"),
+            "give the group a bundle for each worker",
+            labels(last.place, (group.place, "the bundles")),
+            subjects=(last.place,),
+        )
 
 
 def _widened(project: Project, bundle: Bundle, resource: str, amount: str) -> rewrite.Edits:

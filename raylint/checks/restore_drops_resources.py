@@ -1,5 +1,6 @@
 """RAY301: `Tuner.restore` gets the trainable without its resources."""
 
+import os
 from collections.abc import Iterator
 
 from raylint.checks._wording import labels
@@ -25,11 +26,12 @@ def check(project: Project) -> Iterator[Finding]:
             nearest = (
                 [s for s, p in starts if p is program]
                 or [s for s, _ in starts if s.place.file == restore.place.file]
-                or [s for s, _ in starts]
+                or [s for s, _ in starts if not os.path.basename(s.place.file).startswith("test")]
             )
-            # If one of the runs that it may be restoring asked for nothing, nothing may be lost.
-            if nearest and all(_asks_for_more(start) for start in nearest):
-                yield _finding(project, restore, nearest[0])
+            asking = [start for start in nearest if _asks_for_more(start)]
+            # If a run that it may be restoring never asks for anything, nothing may be lost.
+            if asking and {start.place for start in asking} == {start.place for start in nearest}:
+                yield _finding(project, restore, asking[0])
 
 
 def _asks_for_more(start: Search) -> bool:

@@ -17,7 +17,7 @@ from raylint.model.findings import Finding, Label
 from raylint.model.launches import Kind, Placement
 from raylint.model.programs import Project
 from raylint.model.requests import CPU, GPU
-from raylint.model.workloads import GPU_SIGNS
+from raylint.model.workloads import GPU_SIGNS, Sign
 
 
 @rule("RAY304", "trial-reserves-for-nested-trainer")
@@ -41,6 +41,7 @@ def check(project: Project) -> Iterator[Finding]:
             )
             if not (holder and child.request.gpus) and not (hangs and trial.request.place_of(CPU)):
                 continue
+            may_use_it = trial.workload.signs(Sign.UNKNOWN_LIBRARY, Sign.UNFOLLOWED)
             at = (holder and holder.place_of(GPU)) or request_place(trial, CPU)
             outcome = (
                 "so its Trainer waits forever"
@@ -48,7 +49,9 @@ def check(project: Project) -> Iterator[Finding]:
                 else "and its Trainer reserves its own on top"
             )
             yield Finding(
-                capped("error" if hangs else "warning", flags, child.defaults),
+                capped(
+                    "error" if hangs else "note" if may_use_it else "warning", flags, child.defaults
+                ),
                 with_defaults(
                     f"{who(trial)} holds {contents(holder or trial.request)}, {outcome}",
                     flags,

@@ -1,13 +1,12 @@
 """RAY203: an option that this API, or this version of Ray, does not have."""
 
 import difflib
-import re
 from collections.abc import Iterator
 
 from raylint.checks.rule import rule
 from raylint.fixing import rewrite
 from raylint.knowledge import options
-from raylint.model.data import Field, Scalar
+from raylint.model.data import Field, Scalar, Unknown, number
 from raylint.model.facts import (
     ApiCall,
 )
@@ -16,6 +15,7 @@ from raylint.model.programs import Project
 from raylint.model.requests import CPU, GPU, MEMORY
 
 _OPTION_RESOURCES = {"num_cpus": CPU, "num_gpus": GPU, "memory": MEMORY}
+_MISPLACED = ("resources_per_trial", "resources_per_worker", "num_workers")
 _ELSEWHERE = {"task": "actor", "task.options": "actor", "actor": "task"}
 
 
@@ -88,6 +88,11 @@ def _unknown(project: Project, call: ApiCall, field: Field) -> Iterator[Finding]
                 if is_free and (close or not is_switch)
                 else None
             )
+        # Several entries that move into one new dict must go one at a time.
+        earlier = call.options.fields[: call.options.fields.index(field)]
+        waits = slot.value != "{}" and any(f.name in _OPTION_RESOURCES for f in earlier)
+        is_amount = isinstance(field.value, Unknown) or number(field.value) is not None or not meant
+        edits = edits if is_amount and not waits else None
         spelling = slot.spelling.replace("{}", "1" if is_switch or len(amount) > 20 else amount)
         where = " in the decorator" if name == "max_calls" else ""
         yield _finding(
@@ -100,7 +105,7 @@ def _unknown(project: Project, call: ApiCall, field: Field) -> Iterator[Finding]
     elif name in options.lifetimes(_ELSEWHERE.get(call.api, call.api)) and call.exhaustive:
         other = _ELSEWHERE[call.api]
         yield _finding(call, field, f"`{name}` is an option of {other}s only", "remove it")
-    elif close and (call.exhaustive or _is_about_resources(close[0])):
+    elif close and (call.exhaustive or not name.startswith("_")):
         is_free = call.options.field(close[0]) is None
         edits = rewrite.rename(project.text, field, close[0]) if is_free else None
         yield _finding(
@@ -110,20 +115,9 @@ def _unknown(project: Project, call: ApiCall, field: Field) -> Iterator[Finding]
             f"did you mean `{close[0]}`?",
             rewrite.fix_of(f"Use `{close[0]}`", edits, safe=True),
         )
-    elif meant and call.api == "method.options":
+    elif (meant and name != "memory") or (call.advice and name in _MISPLACED):
         yield _finding(
-            call,
-            field,
-            message,
-            "an actor's resources are fixed when it is created: ask for them there",
-        )
-    elif meant and name != "memory":
-        yield _finding(
-            call, field, message, "resources are not stated here; see `raylint explain RAY203`"
+            call, field, message, call.advice or "this is not where resources are stated"
         )
     elif call.exhaustive and project.version.supported and not name.startswith("_"):
         yield _finding(call, field, message, "remove it, or check its spelling")
-
-
-def _is_about_resources(name: str) -> bool:
-    return bool(re.search("cpu|gpu|resources|accelerator|actor_options|replicas|bundles", name))

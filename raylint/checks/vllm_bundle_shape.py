@@ -65,7 +65,8 @@ def _reshape(project: Project, engine: Engine, group: Group) -> Fix | None:
     first = group.runs[0][0]
     own = figure(max(holder.amount(CPU) or 1, 0 if first.gpus else first.amount(CPU) or 0))
     per_rank = [(b.amount(CPU) or 0) / max(b.gpus, 1) for b, _ in group.runs if b.gpus]
-    cpus = f'"CPU": {figure(min(per_rank))}, ' if per_rank and min(per_rank) else ""
+    least = min(per_rank, default=0.0)
+    cpus = f'"CPU": {figure(least)}, ' if least else ""
     sizes = [project.source(place) for place in engine.sizes]
     ranks = " * ".join(sizes) if sizes and all(map(str.isupper, sizes)) else engine.ranks
     content = f'[{{"CPU": {own}}}] + [{{{cpus}"GPU": 1}}] * {ranks}'

@@ -6,7 +6,7 @@ from raylint.checks._launches import stated_bundles
 from raylint.checks._wording import figure, labels
 from raylint.checks.rule import rule
 from raylint.fixing import rewrite
-from raylint.knowledge import defaults
+from raylint.knowledge import accelerators, defaults
 from raylint.model.clusters import Cluster
 from raylint.model.data import Field, number
 from raylint.model.facts import Declared, Loose
@@ -96,11 +96,17 @@ def _judge(
     share = number(field.value) if field.name == name else 1
     at = field.written if field.name == name else field.place
     units, room = _room(name, bundle, cluster)
-    if not share or at is None:
+    if (
+        not share
+        or share < defaults.SMALLEST_AMOUNT
+        or at is None
+        or accelerators.is_not_a_gpu(name)
+    ):
         return
     fit = int(units / share + 1e-9)
     holders = [other for _, other in linked if other is not bundle]
-    if fit >= (2 if room is None else room) or any(
+    least = max(2, int(1 / bundle.gpus + 1e-9)) if bundle.gpus else 2
+    if fit >= (least if room is None else room) or any(
         _room(name, other, cluster)[1] == 1 for other in holders
     ):
         return

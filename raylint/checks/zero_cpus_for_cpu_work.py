@@ -22,12 +22,13 @@ def check(project: Project) -> Iterator[Finding]:
             continue
         if launch.placement is not Placement.FREE or heavy is None or launch.throttled:
             continue
-        is_many = not launch.launched or launch.count is None or launch.count >= _MANY
+        cpus = launch.cluster.total(CPU) if launch.cluster else None
+        is_many = not launch.launched or launch.count is None or launch.count > (cpus or _MANY - 1)
         if not is_many and (launch.count or 0) < 2:
             continue
         every = f"all {launch.count}" if launch.count and launch.launched else "any number"
         yield Finding(
-            "warning" if is_many and (launch.count or launch.awaited) else "note",
+            "warning" if is_many else "note",
             with_defaults(
                 f"{every} of {who(launch)} can run at once: zero spares no CPU, it lifts the limit",
                 flags,

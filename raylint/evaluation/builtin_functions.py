@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from raylint.evaluation import containers, methods, objects, operators
+from raylint.evaluation import containers, methods, names, objects, operators
 from raylint.evaluation.conditions import ALWAYS, NEVER, Condition, negate
 from raylint.evaluation.machine import Machine
 from raylint.evaluation.values import (
@@ -270,9 +270,20 @@ def _super(m: Machine, arguments: Arguments) -> Value | None:
 def _binding(kind: str, m: Machine, arguments: Arguments) -> Value | None:
     function = m.narrow(arguments.get(0))
     if not isinstance(function, Function):
-        return None
+        return function if kind == "staticmethod" else None
     function.kind = kind
     return function
+
+
+def _cached_property(m: Machine, arguments: Arguments) -> Value | None:
+    function = _binding("property", m, arguments)
+    if isinstance(function, Function):
+        function.remembers = True
+    return function
+
+
+def _exec(m: Machine, arguments: Arguments) -> None:
+    names.forget_constants(m, arguments.place)
 
 
 def _callable(m: Machine, arguments: Arguments) -> Value | None:
@@ -300,7 +311,9 @@ BUILTINS: dict[str, Handler] = {
     **{f"builtins.{f.__name__}": partial(_fold, f) for f in (min, max, sum, abs, round)},
     **{f"math.{f.__name__}": partial(_fold, f) for f in (math.ceil, math.floor)},
     **{f"builtins.{k}": partial(_binding, k) for k in ("staticmethod", "classmethod", "property")},
-    "functools.cached_property": partial(_binding, "property"),
+    "functools.cached_property": _cached_property,
+    "builtins.exec": _exec,
+    "concurrent.futures.ThreadPoolExecutor().map": _map,
     "builtins.bool": lambda m, a: m.boolean(operators.truth(m, a.get(0)), a.place),
     "builtins.list": partial(_collect, "list", True),
     "builtins.iter": partial(_collect, "list", True),

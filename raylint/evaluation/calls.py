@@ -47,7 +47,7 @@ def _call(m: Machine, callee: Value, arguments: Arguments) -> Value:
     if imported := _lazy_import(m, callee, arguments):
         return imported
     if isinstance(callee, Function):
-        return _run(m, callee, arguments)
+        return (_remembered if callee.remembers else _run)(m, callee, arguments)
     if isinstance(callee, Class):
         instance = objects.blank_instance(m, callee, arguments.place)
         objects.initialise(m, instance, arguments)
@@ -111,7 +111,27 @@ def unknown_result(m: Machine, callee: Symbol, arguments: Arguments) -> Symbol:
         changer = None if is_reader else Symbol(arguments.place, callee.sources)
         for value in values:
             containers.escape(m, value, changer)
+        if arguments.discarded and isinstance(callee.owner, Symbol) and callee.owner.made_by:
+            keeps_notes = callee.step != ".update"
+            for attribute in [
+                n for n in callee.owner.attributes if isinstance(n, str) or not keeps_notes
+            ]:
+                m.write(callee.owner, attribute, Symbol(arguments.place))
     return result
+
+
+def _remembered(m: Machine, function: Function, arguments: Arguments) -> Value:
+    key = tuple(v.value if isinstance(v, Constant) else v for v in arguments.values())
+
+    def first_time(known: Value) -> Value:
+        if known is MISSING:
+            loops, m.loops = m.loops, ()
+            known = _run(m, function, arguments)
+            m.loops = loops
+            m.write(function, key, known)
+        return known
+
+    return m.each(m.read(function, key), first_time)
 
 
 def _run(m: Machine, function: Function, arguments: Arguments) -> Value:
@@ -193,7 +213,12 @@ def _bind(m: Machine, function: Function, arguments: Arguments, scope: Scope) ->
             cell: Cell | None = next(positional, None) if parameter.positional else None
             cell = cell or named.pop(name, None)
             value = cell.value if cell else MISSING
-            hidden = arguments.gap or (arguments.more_positional and parameter.positional)
+            # A decorator that could not be followed may pass arguments of its own.
+            hidden = (
+                arguments.gap
+                or function.wrapped_by
+                or (arguments.more_positional and parameter.positional)
+            )
             default = None if hidden else function.defaults.get(name)
             if default is None and (
                 cell is None or value is not containers.or_else(m, value, NONE)

@@ -60,7 +60,10 @@ class Logic:
         if condition <= ALWAYS or self._nodes[condition >> 1][0] < first:
             return False
         oldest = self._atoms[first].condition
-        return all(atom.condition >= oldest and not atom.flag for atom in self.atoms(condition))
+        return all(
+            atom.condition >= oldest and not atom.flag and not atom.sources
+            for atom in self.atoms(condition)
+        )
 
     def _node(self, atom: int, low: Condition, high: Condition) -> Condition:
         if low == high:

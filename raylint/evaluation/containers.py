@@ -179,8 +179,8 @@ def open_up(m: Machine, mapping: Mapping, gap: Symbol) -> None:
 
 def overlay(m: Machine, target: Mapping, gap: Symbol) -> None:
     """Unknown entries were laid over it, so any of its values may have been replaced."""
+    replaced = m.logic.atom(sources=gap.sources)
     for key, cell in list(target.cells.items()):
-        replaced = m.logic.atom(sources=gap.sources)
         hidden = part_of(gap, f"[{key!r}]", gap.place)
         value = m.choose([(negate(replaced), cell.value), (replaced, hidden)])
         m.put(target.cells, key, cell._replace(value=m.merged(target.born, cell.value, value)))
@@ -292,6 +292,11 @@ def _set_item(m: Machine, owner: Value, key: Value, cell: Cell) -> None:
         # What a host noted of the whole no longer holds once a part is replaced.
         for note in [name for name in owner.attributes if not isinstance(name, str)]:
             m.write(owner, note, MISSING)
+        # An item under an unknown key may be any of the dicts inside.
+        holder = owner.owner if owner.step == "[]" else None
+        for item in members(m, holder) if isinstance(holder, Mapping) else ():
+            if isinstance(item.value, Mapping):
+                overlay(m, item.value, Symbol(place))
     if isinstance(owner, Native):
         owner.set_item(m, key, cell)
     elif isinstance(owner, Mapping) and isinstance(key, Constant):

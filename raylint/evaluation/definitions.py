@@ -54,6 +54,8 @@ def _decorate(m: Machine, node: syntax.Function | syntax.Class, value: Value) ->
         if isinstance(value, Function | Class) and isinstance(result, Symbol):
             if isinstance(value, Function) and not (result.name and m.host.transparent(result)):
                 value.wrapped_by = result
+            elif isinstance(value, Class) and value.fields:
+                value.bases.append(result)  # It may fill the fields, as attrs does.
         else:
             value = result
     return value

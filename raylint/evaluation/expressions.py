@@ -166,7 +166,12 @@ def _collect(m: Machine, node: syntax.Comprehension, first: Value) -> Value:
             containers.extend(m, result, _spread(m, node.element))
         elif isinstance(result, Mapping) and node.key:
             key = m.evaluate(node.key)
-            containers.set_item(m, result, key, Cell(m.evaluate(node.element), key.place))
+            containers.set_item(
+                m,
+                result,
+                key,
+                Cell(m.evaluate(node.element), m.place(node.key), m.place(node.element)),
+            )
         elif isinstance(result, Mapping):
             containers.update(m, result, m.evaluate(node.element), place)
 

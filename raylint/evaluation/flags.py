@@ -1,6 +1,6 @@
 """Command-line flags: argparse and click give each a default, unless the user passes another."""
 
-from raylint.evaluation import containers, methods
+from raylint.evaluation import containers, methods, objects
 from raylint.evaluation.machine import Machine
 from raylint.evaluation.values import (
     MISSING,
@@ -101,6 +101,9 @@ class Parser(Native):
 
     def do_parse_args(self, arguments: Arguments) -> Value:
         namespace = self.machine.new(Namespace(arguments.place))
+        objects.forget_everything(
+            self.machine, self.machine.narrow(arguments.get(1, "namespace")), arguments.place
+        )
         listed = self.machine.narrow(arguments.get(0, "args"))
         if containers.length(self.machine, listed) in (None, 0) and not self.escaped:
             namespace.attributes.update(self.values)

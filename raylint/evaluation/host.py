@@ -79,8 +79,15 @@ class Host:
     def operated(self, kind: str, left: Value, right: Value, place: Place) -> None:
         """An arithmetic operator ran."""
 
-    def may_be_empty(self, iterable: str) -> bool:
-        """Whether a loop over this unknown, as written, cannot be taken to run."""
+    def is_decisive(self, expression: str) -> bool:
+        """Whether a test or an iterable, as written, may be about what the host cares for.
+
+        Others are taken to be routine: a loop runs, and a check of the input passes.
+        """
+        return False
+
+    def may_be_patched(self, path: str, name: str) -> bool:
+        """Whether other files assign to this variable of a module."""
         return False
 
     def inspected(self, value: Value) -> None:

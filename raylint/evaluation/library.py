@@ -63,6 +63,15 @@ def _wraps(m: Machine, arguments: Arguments) -> Value:
     return Builtin(decorate)
 
 
+def _cache(m: Machine, arguments: Arguments) -> Value:
+    function = m.narrow(arguments.get(0))
+    if isinstance(function, Function):
+        function.remembers = True
+    elif not arguments.decorating:
+        return Builtin(lambda inner: _cache(m, inner))
+    return function
+
+
 def _submit(m: Machine, arguments: Arguments) -> Value:
     m.call(arguments.get(0), arguments.after(1))
     return Symbol(arguments.place)
@@ -134,8 +143,6 @@ _CALLS: dict[str, Handler] = {
     ),
     **dict.fromkeys(
         (
-            "functools.lru_cache",
-            "functools.cache",
             "abc.abstractmethod",
             "contextlib.contextmanager",
             "contextlib.asynccontextmanager",
@@ -155,6 +162,8 @@ _CALLS: dict[str, Handler] = {
     **dict.fromkeys(("argparse.Namespace", "types.SimpleNamespace"), flags.simple_namespace),
     **dict.fromkeys(("copy.copy", "dataclasses.replace"), _copy(0)),
     "functools.wraps": _wraps,
+    "functools.cache": _cache,
+    "functools.lru_cache": _cache,
     "asyncio.to_thread": lambda m, arguments: m.call(arguments.get(0), arguments.after(1)),
     "concurrent.futures.ThreadPoolExecutor().submit": _submit,
     "fire.Fire": flags.run_with_defaults,

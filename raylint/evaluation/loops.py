@@ -46,7 +46,7 @@ def _passes(m: Machine, node: syntax.Loop) -> list[Item]:
     if sources_of(subject):
         m.host.inspected(subject)
     items = containers.items(m, subject, place)
-    if len(items) == 1 and items[0].times is None and m.host.may_be_empty(m.source(place)):
+    if len(items) == 1 and items[0].times is None and m.host.is_decisive(m.source(place)):
         return [items[0]._replace(when=m.logic.both(items[0].when, m.logic.atom()))]
     return items
 

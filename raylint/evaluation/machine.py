@@ -72,6 +72,8 @@ class Machine(ABC):
         self.detours: list[Condition] = []
         """Paths that raise or skip an item: what follows them is still the normal course."""
         self.importing = 0
+        self.switches: frozenset[Place] = frozenset()
+        """`if` statements whose branches both run, whatever their test says."""
         self.modules: dict[str, Module] = {}
         self.externals: dict[str, Value] = {}
         self.visited: set[tuple[str, int]] = set()

@@ -115,8 +115,32 @@ def run_import(m: Machine, node: syntax.Import) -> None:
 
     if node.name == "*":
         module.star_imports.append(Lazy(resolve))
+        if any(
+            isinstance(value, Constant)
+            for name, value in module.attributes.items()
+            if name != "__name__"
+        ):
+            _override(m, module, m.narrow(Lazy(resolve)), place)
     else:
         bind(m, node.alias or node.name or path, Lazy(resolve))
+
+
+def _override(m: Machine, module: Module, source: Value, place: Place) -> None:
+    """`import *` after assignments is how local settings replace the usual ones."""
+    if isinstance(source, Module):
+        for name in [name for name in module.attributes if not name.startswith("_")]:
+            if (value := exported(m, source, name)) is not MISSING:
+                bind(m, name, value)
+    elif isinstance(source, Symbol) and m.host.follows(package := source.name.partition(".")[0]):
+        if package not in sys.stdlib_module_names:
+            forget_constants(m, place)
+
+
+def forget_constants(m: Machine, place: Place) -> None:
+    module = m.scope.module
+    for name, value in list(module.attributes.items()):
+        if isinstance(value, Constant) and name != "__name__":
+            m.write(module, name, Symbol(place))
 
 
 def import_module(m: Machine, name: str, level: int, importer: str) -> Value:
@@ -158,7 +182,10 @@ def execute_module(m: Machine, module: Module) -> None:
 
 def module_attribute(m: Machine, module: Module, name: str, place: Place) -> Value:
     value = exported(m, module, name)
-    if value is MISSING and module.path.endswith("__init__.py"):
+    is_own = isinstance(value, Constant) and value.place and value.place.file == module.path
+    if is_own and m.host.may_be_patched(module.path, name):
+        value = MISSING
+    elif value is MISSING and module.path.endswith("__init__.py"):
         path = m.files.locate(name, 1, module.path)
         value = module_at(m, path) if path else MISSING
     unknown = m.externals.setdefault(f"{module.path}:{name}", Symbol(place))

@@ -213,6 +213,8 @@ def _binary(m: Machine, kind: str, left: Value, right: Value, place: Place) -> V
         values = containers.unpack(m, right) if isinstance(right, Sequence) else [right]
         return fill(m, template.replace("%d", "%s").split("%s"), values, place, forbidden="%")
     if isinstance(left, Constant) and isinstance(right, Constant):
+        if right.value == 0 and kind in ("Divide", "FloorDivide", "Modulo"):
+            m.host.crashed(right, place)
         return _arithmetic(kind, left, right, place)
     if kind == "Multiply" and isinstance(right, Sequence):
         left, right = right, left
@@ -239,6 +241,11 @@ def derive(place: Place, key: object, first: Value, *others: Value) -> Value:
         result.name = f"{symbols[0].name.partition('.')[0]}.()"
     if isinstance(first, Symbol):
         first.derived[key] = result
+        if isinstance(key, tuple):
+            # What a host noted of an operand, such as where it lives, holds for the result.
+            result.attributes = {
+                n: v for n, v in first.attributes.items() if not isinstance(n, str)
+            }
     return result
 
 

@@ -1,5 +1,6 @@
 """Running statements."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -19,10 +20,12 @@ from raylint.evaluation.values import (
     MISSING,
     NONE,
     Arguments,
+    Builtin,
     Cell,
     Function,
     Instance,
     Mapping,
+    Native,
     Partial,
     Sequence,
     Symbol,
@@ -33,6 +36,7 @@ from raylint.evaluation.values import (
 from raylint.model.places import Place
 from raylint.readers import syntax
 
+_REPORTS = re.compile(r"print|log|warn|Response|Error|^str$|^len$")
 _EXPECTS_FAILURE = (".raises", ".assertRaises", ".assertRaisesRegex")
 
 
@@ -124,6 +128,10 @@ def _jump(m: Machine, node: syntax.Jump) -> None:
 def _if(m: Machine, node: syntax.If) -> None:
     first = m.logic.size
     test = operators.truth(m, m.evaluate(node.test))
+    if m.switches and m.place(node) in m.switches:
+        test = m.logic.atom()
+    if _turns_input_away(m, node, test):
+        m.detours.append(m.logic.both(m.guard, test))
     # That an unknown passed a check says nothing of other values, so the path need not carry it.
     if _only_raises(node.body) and m.logic.is_fresh(test, first):
         m.run(node.otherwise)
@@ -132,6 +140,25 @@ def _if(m: Machine, node: syntax.If) -> None:
     else:
         cases = [(test, node.body), (negate(test), node.otherwise)]
         m.branch((when, partial(m.run, block)) for when, block in cases)
+
+
+def _turns_input_away(m: Machine, node: syntax.If, test: Condition) -> bool:
+    """Whether this is a guard clause, which leaves without doing the work in another way."""
+    if (
+        test <= ALWAYS
+        or not node.body
+        or not isinstance(node.body[-1], syntax.Return | syntax.Jump)
+    ):
+        return False
+    result = getattr(node.body[-1], "value", None)
+    if isinstance(result, syntax.Name | syntax.Attribute) or m.host.is_decisive(
+        m.source(m.place(node.test))
+    ):
+        return False
+    calls = [n for part in node.body for n in syntax.walk(part) if isinstance(n, syntax.Call)]
+    if not all(_REPORTS.search(m.source(m.place(call.function))) for call in calls):
+        return False
+    return all(atom.about for atom in m.logic.atoms(test))
 
 
 def _only_raises(block: list[syntax.Node]) -> bool:
@@ -150,7 +177,7 @@ def _with(m: Machine, node: syntax.With) -> None:
             arguments = manager.entries if isinstance(manager, syntax.Call) else []
             m.catching += tuple(name for a in arguments for name in _exception_names(a.value))
         entered = _enter(m, value, m.place(manager))
-        instances += [value] if isinstance(value, Instance) else []
+        instances += [value] if isinstance(value, Instance | Native) else []
         if target:
             assign(m, target, entered, None)
     m.run(node.body)
@@ -160,10 +187,9 @@ def _with(m: Machine, node: syntax.With) -> None:
     place = m.place(node.managers[0])
     for instance in reversed(instances):
         with m.aside(m.guard or guard):
-            exits = isinstance(objects.class_member(m, instance.of, "__exit__"), Function)
-            leave = m.attribute(instance, "__exit__" if exits else "__aexit__", place)
-            if isinstance(leave, Partial):
-                m.call(leave, Arguments.of(place, NONE, NONE, NONE))
+            for name in ("__exit__", "__aexit__"):
+                if isinstance(leave := m.attribute(instance, name, place), Partial | Builtin):
+                    m.call(leave, Arguments.of(place, NONE, NONE, NONE))
 
 
 def _enter(m: Machine, value: Value, place: Place) -> Value:
@@ -186,7 +212,7 @@ def _exception_names(node: syntax.Node | None) -> list[str]:
 
 def _try(m: Machine, node: syntax.Try) -> None:
     frame, entry, catching = m.frames[-1], m.guard, m.catching
-    returned = len(frame.returns)
+    returned, jumped = len(frame.returns), (frame.breaks, frame.continues)
     handlers = [handler for handler in node.handlers if not _only_raises(handler.body)]
     for handler in handlers:
         m.catching += tuple(_exception_names(handler.exception))
@@ -197,6 +223,8 @@ def _try(m: Machine, node: syntax.Try) -> None:
     for atom in raised:
         calm = m.logic.both(calm, negate(atom))
     frame.returns[returned:] = [(m.logic.both(w, calm), v) for w, v in frame.returns[returned:]]
+    frame.breaks = m.logic.either(jumped[0], m.logic.both(frame.breaks, calm))
+    frame.continues = m.logic.either(jumped[1], m.logic.both(frame.continues, calm))
     m.guard = m.logic.both(m.guard, calm)
     m.run(node.otherwise)
     after, remaining = m.guard, entry
@@ -210,7 +238,12 @@ def _try(m: Machine, node: syntax.Try) -> None:
         earlier = len(frame.returns)
         m.run(handler.body)
         m.catching = catching
-        if m.guard == NEVER and all(is_none(value) for _, value in frame.returns[earlier:]):
+        tries_again = handler.body and isinstance(handler.body[-1], syntax.Jump)
+        if (
+            m.guard == NEVER
+            and not tries_again
+            and all(is_none(value) for _, value in frame.returns[earlier:])
+        ):
             m.detours.append(start)
         after = m.logic.either(after, m.guard)
     m.rejoin(entry, after)

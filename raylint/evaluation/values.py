@@ -177,6 +177,8 @@ class Function(Object):
     kind: str = "method"
     """How it binds in a class: "method", "staticmethod", "classmethod" or "property"."""
     owner: Class | None = None
+    remembers = False
+    """It is cached, so one set of arguments gives one result."""
     wrapped_by: Symbol | None = None
     """A decorator that could not be followed."""
 

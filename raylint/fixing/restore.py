@@ -56,8 +56,20 @@ def _share(
     if lines:
         edits.append(rewrite.insertion(file, at, "".join(f"{indent}{line}\n" for line in lines)))
     edits.append(Edit(restore.argument, name))
-    is_safe = starting.argument_is_pure and all(statement.is_pure for statement in moved)
+    # What is checked on the way to the first run may be unfit for use before that check.
+    reads = starting.argument_reads.union(*(statement.reads for statement in moved))
+    roots = {name for name in reads if not any(other.startswith(f"{name}.") for other in reads)}
+    passed = [
+        s for s in starting.earlier if s.place.start >= anchor.place.start and not s.is_movable
+    ]
+    is_checked = any(roots & statement.reads for statement in passed if _is_test(text, statement))
+    is_pure = starting.argument_is_pure and all(statement.is_pure for statement in moved)
+    is_safe = is_pure and not is_checked
     return rewrite.fix_of(_MESSAGE, edits, safe=is_safe)
+
+
+def _is_test(text: str, statement: Statement) -> bool:
+    return text.startswith(("if", "elif", "assert"), statement.place.start)
 
 
 def _same_parameters(texts: Texts, restore: Search, start: Search) -> bool:
@@ -68,10 +80,12 @@ def _same_parameters(texts: Texts, restore: Search, start: Search) -> bool:
 def _needed(code: Code, anchor: int, restore_at: int) -> list[Statement] | None:
     """The assignments after the anchor that the trainable depends on; None if one cannot move."""
     wanted, moved = set(code.argument_reads), []
+    # Moving a second assignment up would change what the other path reads.
+    bound = code.parameters.union(*(s.writes for s in code.earlier if s.place.start < anchor))
     for statement in reversed(code.earlier):
         if statement.place.start < anchor or wanted.isdisjoint(statement.writes):
             continue
-        if not statement.is_movable:
+        if not statement.is_movable or not bound.isdisjoint(statement.writes):
             return None
         moved.append(statement)
         wanted |= statement.reads

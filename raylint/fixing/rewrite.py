@@ -115,11 +115,16 @@ def remove_entries(texts: Texts, fields: Iterable[Field]) -> Edits:
         return None
     text, file = texts(site.place.file), site.place.file
     spans = []
+    runs: list[Place] = []
     for entry in doomed:
+        if runs and re.fullmatch(r"[ \t]*,[ \t]*", text[runs[-1].end : entry.start]):
+            entry = entry._replace(start=runs.pop().start)
+        runs.append(entry)
+    for entry in runs:
         finish = entry.start + len(text[entry.start : entry.end].rstrip())
         rest = _REST_OF_LINE.match(text, finish)
         later = any(other.start > entry.start for other in kept)
-        index = site.entries.index(entry)
+        index = sum(other.start < entry.start for other in site.entries)
         if rest and indent_of(text, entry.start) is not None and not rest[2]:
             spans.append((line_start(text, entry.start), next_line(text, finish)))
         elif rest and indent_of(text, entry.start) is not None:
@@ -143,7 +148,19 @@ def rename(texts: Texts, field: Field, name: str) -> Edits:
     if field.key is None:
         return None
     written = source(texts, field.key)
-    if written.strip("\"'") != field.name:
+    is_read_back = re.search(
+        rf"""(\[|get\(|pop\()["']{re.escape(field.name)}["']\]?(?!\s*=[^=])""",
+        texts(field.key.file),
+    )
+    is_named_dict = (
+        field.site is not None
+        and field.site.style is Style.DICT
+        and re.search(
+            r"\w\s=\s*$",
+            texts(field.key.file)[max(0, field.site.place.start - 9) : field.site.place.start],
+        )
+    )
+    if written.strip("\"'") != field.name or (is_read_back and is_named_dict):
         return None
     return [Edit(field.key, written.replace(field.name, name))]
 

@@ -98,3 +98,8 @@ def card_meant(name: str) -> str | None:
 
 def is_reported(name: str, minor: int) -> bool:
     return name in CONSTANTS.values() or any(reported_type(card, minor) == name for card in CARDS)
+
+
+def is_not_a_gpu(name: str) -> bool:
+    """Whether a type names an accelerator that Ray counts under another resource than GPU."""
+    return re.search(r"TPU|neuron|GAUDI|Ascend|FURIOSA|MOBILINT", name, re.I) is not None

@@ -63,7 +63,8 @@ NEEDS_NO_CARD = r"""torch\.(cuda\.(manual_seed|seed|empty_cache|is_initialized|i
     | cupy\.(cuda\.is_available|get_array_module|asnumpy|dtype|float\d|u?int\d|show_config|fuse
         |RawKernel$|ElementwiseKernel$|get_default_(pinned_)?memory_pool)
     | numba\.cuda\.(jit$|detect|grid|threadIdx|blockIdx|syncthreads)
-    | tensorflow\.(config|test|sysconfig|get_logger|io|compat\.v1\.(logging|disable)|train\.Example
+    | tensorflow\.(config|test|sysconfig|get_logger|io|compat\.v1\.(logging|disable)|train|data|strings
+        |keras\.(datasets|utils|preprocessing)
         |random\.set_seed|keras\.backend\.clear_session|summary|autograph|function$)
     | jax\.(config|jit$|tree|grad$|vmap$)
     | cudf\.pandas | transformers\.(Auto(Tokenizer|Config|Processor)|set_seed|logging)"""
@@ -161,13 +162,15 @@ STAYS_ON_DEVICE = frozenset(
 )
 
 COMPUTES_ON_CPU = r"""(numpy|scipy|pandas|sklearn|skimage|statsmodels|PIL|hashlib|networkx|sympy
-    |torch\.(?!utils|save)|xgboost|lightgbm|catboost)\b"""
+    |torch\.(?!utils|save)|torchvision|xgboost|lightgbm|catboost)\b"""
 CPU_ONLY = r"""(numpy|scipy|pandas|sklearn|skimage|statsmodels|PIL|networkx|sympy|pyarrow|tqdm
     |matplotlib|math|cmath|random|statistics|itertools|collections|heapq|bisect|operator|re|string
     |json|csv|hashlib|zlib|gzip|base64|decimal|fractions|datetime|time|pathlib|logging|uuid|socket
     |os\.(path|getpid|listdir|makedirs)|asyncio\.sleep
     |builtins\.(?!eval|exec|__import__|getattr)
     |ray\.(put|get_runtime_context|util\.get_node_ip|(tune|train)\.(report|get_context)))\b"""
+STAYS_ON_CPU = r"torchvision\.(models|transforms) | transformers\.Auto\w+\.from_pretrained"
+"""Models that are on the CPU until they are moved."""
 TORCH_LEAVES_SIGHT = r"""torch\.(cuda|distributed|hub|compile|accelerator|multiprocessing|xpu
     |ops|from_dlpack|utils\.(dlpack|cpp_extension)|load|jit\.load|export|set_default_tensor)"""
 TORCH_MAKES_TENSOR = r"torch\.(nn\.[A-Z]|optim|tensor$|from_numpy|rand|zeros$|ones$|empty$|arange|eye|full$|linspace|[A-Z]\w*Tensor$)"
@@ -261,6 +264,7 @@ USUAL_MEANINGS = {
     "LLMConfig": "ray.serve.llm.LLMConfig",
     "build_openai_app": "ray.serve.llm.build_openai_app",
     "RayStrategy": "ray_lightning.RayStrategy",
+    "pipeline": "transformers.pipeline",
     "partial": "functools.partial",
     "np": "numpy",
     "pd": "pandas",

@@ -25,6 +25,8 @@ class ApiCall:
     """False where more options are accepted than are listed."""
     slots: Mapping[str, Slot] = field(default_factory=dict)
     """Where this API takes each resource and each misplaced option."""
+    advice: str = ""
+    """Where resources belong, when this API takes none."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -134,6 +136,7 @@ class Code:
     argument_is_pure: bool
     taken: frozenset[str]
     """Names that a new variable must not have."""
+    parameters: frozenset[str]
     resources_are_global: bool
     """The request's expression means the same in another function of the file."""
 

@@ -24,6 +24,8 @@ class Init:
     cluster: Cluster | None = None
     """The cluster that it starts, when it states amounts and joins none."""
     defaults: tuple[str, ...] = ()
+    conditional: bool = False
+    """The program may take another path."""
     certain: bool = True
     """False for one of several sets of options that an unknown condition chooses between."""
 

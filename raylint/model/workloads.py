@@ -16,6 +16,8 @@ class Sign(Enum):
     """The GPU work is done by other workers that the code starts."""
     MAYBE_GPU = auto()
     """GPU work on a path that may or may not be taken."""
+    NAMES_GPU = auto()
+    """Its text names CUDA, whether or not that was seen to run."""
     CPU_CHOSEN = auto()
     """The CPU is named as a device."""
     GPU_FLAG = auto()
@@ -42,6 +44,7 @@ class Sign(Enum):
     SLEEPS = auto()
     READS_DATASET = auto()
     FRAMEWORK = auto()
+    UNKNOWN_LIBRARY = auto()
     UNFOLLOWED = auto()
     """Some of the project's own code could not be followed."""
 

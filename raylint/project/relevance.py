@@ -20,7 +20,7 @@ _CALLS = (
     *("placement_group(", "with_resources(", "run_experiments(", "Tuner(", "Tuner.restore("),
     *("tune.run(", "ScalingConfig(", "PlacementGroupFactory(", "serve.deployment", "serve.run("),
     *("RayStrategy(", "RayShardedStrategy(", "RayPlugin(", "LLMConfig(", "ProcessorConfig("),
-    *("from_engine_args(", "accelerator_type:"),
+    *("from_engine_args(", "from_vllm_config(", "accelerator_type:"),
     *(f"{name}Trainer(" for name in _TRAINERS),
     *(f"{name}{suffix}(" for name in _ALGORITHMS for suffix in ("Config", "")),
 )
@@ -35,6 +35,7 @@ _CALLS_BESIDE = {
 _RAY = re.compile(rb"ray(?:\b|_lightning)(?<![A-Za-z0-9_]ray)")
 _TELLING_BYTES = tuple(word.encode() for word in _TELLING)
 _RECEIVER = re.compile(r"(?:(\w+|[])])\.)?\w*\Z")
+_LOOSE = re.compile(r"[ \t]+(?=[.(])|(?<=\.)\s+")
 _RENAMED = re.compile(
     r"import ray[\w.]* as |from ray[\w.]* import (?:\([^)]*|[^\n]*)\b(?:as|init|run|deployment|remote)\b"
 )
@@ -75,9 +76,13 @@ def renames_ray(text: str) -> bool:
     return _RENAMED.search(text) is not None
 
 
+def _tightened(text: str) -> str:
+    return _LOOSE.sub("", text)
+
+
 def is_entry(text: str) -> bool:
     """Whether Python code that speaks of Ray may hold a call site."""
-    return bool(call_sites(text) or renames_ray(text))
+    return bool(call_sites(text) or renames_ray(text) or call_sites(_tightened(text)))
 
 
 def may_matter(path: str, data: bytes) -> bool:
