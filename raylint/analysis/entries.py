@@ -117,7 +117,7 @@ class FileAnalysis:
                 self._evaluate_callers(callee, depth + 1, wanted | {path, *_packages(path)})
 
     def _evaluate_callers(self, callee: Parameter, depth: int, wanted: frozenset[str]) -> None:
-        """A request that depends on a parameter is known, if at all, where the function is called."""
+        """A request that depends on a parameter may be known where the function is called."""
         sources = self.context.sources
         others = [
             p for p in sources.importers(callee.callee, callee.place.file) if p in sources.python

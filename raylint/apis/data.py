@@ -90,7 +90,7 @@ def stage(s: Session, callee: Symbol, arguments: Arguments) -> Value | None:
     if not is_dataset(callee.owner):
         # Other libraries have these methods too, but not these keywords.
         is_likely = (
-            callee.step == ".map_batches" and not callee.name and "polars" not in s.text(place.file)
+            callee.step == ".map_batches" and not callee.name and "batch_size" in arguments.named
         )
         if not is_likely and not any(map(_ONLY_RAYS.fullmatch, arguments.named)):
             return None

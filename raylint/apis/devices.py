@@ -8,7 +8,7 @@ from raylint.apis import evidence
 from raylint.apis.evidence import GpuLook, IdsRead
 from raylint.apis.process import Role
 from raylint.apis.requests import DEVICES
-from raylint.apis.session import DriverCheck, Session
+from raylint.apis.session import DriverCheck, Handler, Session
 from raylint.evaluation import containers
 from raylint.evaluation.conditions import ALWAYS, Condition, negate
 from raylint.evaluation.machine import Machine
@@ -224,3 +224,9 @@ def device_list(s: Session, arguments: Arguments) -> Value:
     if s.process.role is not Role.WORKER:
         some.sources = frozenset([DriverCheck(place)])
     return s.m.choose([(available, some), (negate(available), none)])
+
+
+CALLS: dict[str, Handler] = {
+    "ray.get_gpu_ids": gpu_ids,
+    "ray.get_runtime_context().get_accelerator_ids": AcceleratorIds,
+}

@@ -11,6 +11,8 @@ from raylint.apis import (
     devices,
     evidence,
     frameworks,
+    groups,
+    handles,
     jobs,
     lifetimes,
     pool,
@@ -32,7 +34,21 @@ from raylint.knowledge import frameworks as known
 from raylint.model.places import Place
 from raylint.model.workloads import Sign
 
-_LIBRARIES = (connection, core, data, pool, rllib, serve, train, trainables, tune, vllm)
+_LIBRARIES = (
+    connection,
+    core,
+    data,
+    devices,
+    groups,
+    handles,
+    pool,
+    rllib,
+    serve,
+    train,
+    trainables,
+    tune,
+    vllm,
+)
 _CALLS: dict[str, Handler] = {name: call for m in _LIBRARIES for name, call in m.CALLS.items()}
 _METHODS: dict[str, MethodHandler] = connection.METHODS | core.METHODS | data.METHODS | jobs.METHODS
 _PACKAGES = {"air": "train", "llm": "serve"} | {
@@ -154,7 +170,7 @@ class RayHost(Host):
         evidence.failed(self.s, place)
 
     def awaited(self, value: Value, place: Place) -> Value | None:
-        return core.wait_for(self.s, value, place)
+        return handles.wait_for(self.s, value, place)
 
     def leaving(self, function: Function, result: Value) -> None:
         if self.s.process.holders:

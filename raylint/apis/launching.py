@@ -291,3 +291,14 @@ def call_arguments(
         result.named = {str(name): cell for name, cell in given.cells.items()}
         result.gap = given.gap
     return result
+
+
+def unknown_arguments(s: Session, code: Function | Class) -> Arguments:
+    """For code that nothing calls: its defaults, and unknowns for the rest."""
+    function = objects.class_member(s.m, code, "__init__") if isinstance(code, Class) else code
+    place = code.place or Place(s.path, 0, 0)
+    if not isinstance(function, Function):
+        return Arguments(place)
+    arguments = symbolic_arguments(s.m, function, isinstance(code, Class), code.name, True)
+    arguments.place = place
+    return arguments

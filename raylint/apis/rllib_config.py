@@ -199,7 +199,8 @@ def note_problems(settings: Settings, subject: Place) -> None:
                         field.place,
                         f"only the {'old' if new_stack else 'new'} API stack reads this",
                     ),
-                    f"{settings.algorithm} trains on the CPU: the {stack} API stack ignores `{field.name}`",
+                    f"{settings.algorithm} trains on the CPU: the {stack} API "
+                    f"stack ignores `{field.name}`",
                     f"use `.{method}({keywords[-1][0]}=...)`",
                     _moved(settings, field, read),
                     (Label(chosen.place, f"chooses the {stack} stack"),)

@@ -116,7 +116,9 @@ def _understood(s: Session, callee: Symbol, arguments: Arguments) -> bool:
 
 def _may_run_anything(argument: Value) -> bool:
     if isinstance(argument, Symbol) and argument.name:
-        return not argument.name.startswith("torch.") and not matches(known.CPU_ONLY, argument.name)
+        return not argument.name.startswith(("torch.", "ray.tune.")) and not matches(
+            known.CPU_ONLY, argument.name
+        )
     return isinstance(argument, Function | Partial | Instance)
 
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from raylint.apis import evidence, launching, lifetimes, records, requests, serve
+from raylint.apis import evidence, launching, lifetimes, records, replicas, requests
 from raylint.apis.process import Holder, Role
 from raylint.apis.records import Record
 from raylint.apis.session import Handler, Session, cell_values
@@ -115,8 +115,8 @@ def serve_model(s: Session, config: Table, place: Place) -> None:
         deployment = Table(complete=False, gap=requests.gap_of(deployment))
     engine_options = config.get("engine_kwargs")
     ranks = ranks_of(engine_options) if config.complete or engine_options else None
-    replica = serve.request_of(deployment)
-    if isinstance(actor := deployment.get(serve.ACTOR_OPTIONS), Table):
+    replica = replicas.request_of(deployment)
+    if isinstance(actor := deployment.get(replicas.ACTOR_OPTIONS), Table):
         requests.state_options(s, actor)
     if field := deployment.stated("placement_group_bundles"):
         message = "`LLMConfig` builds its own bundles, and refuses `placement_group_bundles`"
@@ -139,7 +139,7 @@ def serve_model(s: Session, config: Table, place: Place) -> None:
         place,
         launching.builtin_workload(name),
         rank,
-        serve.replicas_of(deployment),
+        replicas.replicas_of(deployment),
         True,
     )
     made = launching.draft(s, replace(launch, placement=Placement.GROUP_EACH, group=group))

@@ -34,7 +34,8 @@ def check(project: Project) -> Iterator[Finding]:
                 sent.defaults,
             ),
             Label(launch.place, "sent here"),
-            f"send a copy on the CPU (`.cpu()`), or reserve a GPU with {spelt(launch.request, GPU, '1')}",
+            "send a copy on the CPU (`.cpu()`), or reserve a GPU with "
+            f"{spelt(launch.request, GPU, '1')}",
             labels(
                 launch.place,
                 (sent.place, "put on the GPU here"),

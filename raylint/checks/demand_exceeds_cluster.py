@@ -88,13 +88,19 @@ def _reason(shortage: packing.Shortage, members: Members) -> tuple[str, str]:
             "the total is enough, but each must fit on one node",
             f"make each {kind} smaller, or start fewer",
         )
-    needs = f"{quantity(shortage.needed, resource)} must be held at once, and the cluster has {figure(shortage.offered)}"
+    needs = (
+        f"{quantity(shortage.needed, resource)} must be held at once, and "
+        f"the cluster has {figure(shortage.offered)}"
+    )
     extras = [b for launch, _ in members for b in launch.bundles() if b.role and b.amount(resource)]
     advice = (
         "start fewer, or reserve less for each: these hold their resources and do not take turns"
     )
     if extras and len(members[-1][0].bundles()) > 1:
-        advice = f"start fewer, or reserve less for each; {extras[0].role} takes {quantity(extras[0].amount(resource) or 0, resource)} too"
+        advice = (
+            f"start fewer, or reserve less for each; {extras[0].role} takes "
+            f"{quantity(extras[0].amount(resource) or 0, resource)} too"
+        )
     return needs, advice
 
 
@@ -105,7 +111,10 @@ def _finding(
     reason, advice = _reason(shortage, members)
     outcome = f"{who(launch)} never starts"
     if shortage.fit:
-        outcome = f"only {shortage.fit} of {several(count, launch.kind)} of `{launch.workload.name}` ever start{'s' * (shortage.fit == 1)}"
+        outcome = (
+            f"only {shortage.fit} of {several(count, launch.kind)} of "
+            f"`{launch.workload.name}` ever start{'s' * (shortage.fit == 1)}"
+        )
     stated = [bundle.place_of(resource) for bundle in launch.bundles()]
     request = next(filter(None, stated), None) or launch.request.place
     holders = [

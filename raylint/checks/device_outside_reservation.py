@@ -42,7 +42,10 @@ def check(project: Project) -> Iterator[Finding]:
             continue
         for use in workload.signs(Sign.DEVICE_INDEX):
             if (use.index or 0) >= visible:
-                message = f"{who(launch)} sees {quantity(visible, GPU)}, numbered from 0, so it has no device {use.index}"
+                message = (
+                    f"{who(launch)} sees {quantity(visible, GPU)}, numbered from "
+                    f"0, so it has no device {use.index}"
+                )
                 yield _finding(project, launch, use, message, "error", visible, own)
         largest = (
             max((node.offers(GPU) or 0 for node in launch.cluster.running), default=0)
@@ -51,7 +54,10 @@ def check(project: Project) -> Iterator[Finding]:
         )
         if not own and not 0 < largest <= gpus:
             for use in workload.signs(Sign.ID_AS_INDEX):
-                message = f"{who(launch)} uses Ray's GPU id as a CUDA index, which fails on every card but the first"
+                message = (
+                    f"{who(launch)} uses Ray's GPU id as a CUDA index, which "
+                    "fails on every card but the first"
+                )
                 severity: Severity = "warning" if launch.count == 1 else "error"
                 yield _finding(project, launch, use, message, severity, visible, own)
 

@@ -74,7 +74,8 @@ def _judge(launch: Launch, place: Place, match: re.Match[str]) -> Iterator[Findi
     ):
         yield Finding(
             "error" if crashes else "warning" if framework in used else "note",
-            f"{who(launch)} holds a GPU, and its environment installs a {framework} that cannot use one",
+            f"{who(launch)} holds a GPU, and its environment installs a "
+            f"{framework} that cannot use one",
             Label(place, "a CPU-only build"),
             f"install `{frameworks.GPU_BUILDS[framework]}` instead",
             labels(place, holds),
@@ -98,9 +99,15 @@ def _against_image(
     )
     found = [_IMAGE_CUDA.search(node.image or "") for node in nodes]
     majors = [int(match[1] or match[2]) if match else None for match in found]
-    advice = "install `tensorflow[and-cuda]`, which brings its own CUDA, or match the release to the image"
+    advice = (
+        "install `tensorflow[and-cuda]`, which brings its own CUDA, "
+        "or match the release to the image"
+    )
     if majors and None not in majors and cuda not in majors:
-        message = f"{build} needs CUDA {cuda} and the image has CUDA {majors[0]}, so {who(launch)} runs on the CPU"
+        message = (
+            f"{build} needs CUDA {cuda} and the image has CUDA "
+            f"{majors[0]}, so {who(launch)} runs on the CPU"
+        )
         image = (nodes[0].image_place, f"has CUDA {majors[0]}")
         yield Finding("warning", message, Label(place), advice, labels(place, image, holds))
     elif cuda not in majors:

@@ -44,7 +44,8 @@ def check(project: Project) -> Iterator[Finding]:
             capped(severity, flags),
             with_defaults(f"{who(launch)} runs in the first bundle, which has no GPU", flags),
             Label(at, "held for workers that the trial never starts"),
-            "put the GPU in the first bundle; the others are for tasks and actors that the trial launches",
+            "put the GPU in the first bundle; the others are for tasks "
+            "and actors that the trial launches",
             labels(
                 at,
                 (launch.request.place, "the trainable gets only this"),

@@ -41,7 +41,10 @@ def check(project: Project) -> Iterator[Finding]:
         flags, at = launch.basis(GPU) or (), request_place(launch)
         advice = "drop the reservation, so that others can use the card"
         if framework and framework.detail:
-            advice = f"reserving a GPU moves nothing to it: tell {framework.detail} to use it, or {advice}"
+            advice = (
+                "reserving a GPU moves nothing to it: tell "
+                f"{framework.detail} to use it, or {advice}"
+            )
         first = framework or work
         yield Finding(
             "warning" if is_serious else "note",

@@ -23,7 +23,8 @@ def check(project: Project) -> Iterator[Finding]:
                 "note",
                 f"the process of {who(launch)} outlives it, and keeps the GPU memory that it took",
                 Label(at, "released, while the memory is not"),
-                "put `max_calls=1` in the decorator, which is the default when `num_gpus` stands there",
+                "put `max_calls=1` in the decorator, which is the "
+                "default when `num_gpus` stands there",
                 labels(at, (use.place, "takes GPU memory")),
                 rewrite.fix_of("End the process after each call", edits),
             )

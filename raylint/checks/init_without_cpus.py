@@ -14,7 +14,8 @@ from raylint.model.programs import Init, Program, Project
 from raylint.model.requests import CPU
 
 _ADVICE = (
-    "remove `num_cpus=0`: it does not keep work off the CPU, it only tells Ray that there is none to hand out\n"
+    "remove `num_cpus=0`: it does not keep work off the CPU, it only "
+    "tells Ray that there is none to hand out\n"
     "to run on the GPU, reserve one with `num_gpus` and move the work to it"
 )
 

@@ -72,7 +72,8 @@ def _in_request(project: Project, bundle: Bundle, field: Field) -> Iterator[Find
         return
     yield Finding(
         "error" if meant else "warning",
-        f'"{name}" is taken for a custom resource, so this waits forever unless a node declares one',
+        f'"{name}" is taken for a custom resource, so this waits '
+        "forever unless a node declares one",
         Label(at, f"not {'a ' + meant if meant else 'an accelerator type'}"),
         advice,
         fix=fix,

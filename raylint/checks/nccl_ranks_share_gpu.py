@@ -44,7 +44,8 @@ def check(project: Project) -> Iterator[Finding]:
         yield Finding(
             capped("error", flags),
             with_defaults(
-                f"{launch.count} NCCL ranks of {quantity(gpus, GPU)} each are packed onto one card, which NCCL refuses",
+                f"{launch.count} NCCL ranks of {quantity(gpus, GPU)} each are "
+                "packed onto one card, which NCCL refuses",
                 flags,
             ),
             Label(at, "two of these fit on a card"),

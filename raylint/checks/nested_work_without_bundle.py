@@ -51,12 +51,15 @@ def check(project: Project) -> Iterator[Finding]:
             yield Finding(
                 capped("error", flags, own),
                 with_defaults(
-                    f"{who(child)} cannot start inside {who(trial)}: no spare bundle holds {contents(child.request)}",
+                    f"{who(child)} cannot start inside {who(trial)}: no spare "
+                    f"bundle holds {contents(child.request)}",
                     flags,
                     own,
                 ),
                 Label(child.place, "runs in the trial's placement group"),
-                f'add a bundle for each worker: `tune.PlacementGroupFactory([{{"CPU": 1}}, {{{bundle}}}, ...])`',
+                "add a bundle for each worker: "
+                f'`tune.PlacementGroupFactory([{{"CPU": 1}}, {{{bundle}}}, '
+                "...])`",
                 labels(
                     child.place,
                     (at, "the trainable itself takes the first bundle"),

@@ -32,7 +32,8 @@ def check(project: Project) -> Iterator[Finding]:
         yield Finding(
             capped("error", flags),
             with_defaults(
-                f"the {launch.kind.value}s of `{launch.workload.name}` hold every CPU, so the Ray Data tasks that they wait for never run",
+                f"the {launch.kind.value}s of `{launch.workload.name}` hold every CPU, so "
+                "the Ray Data tasks that they wait for never run",
                 flags,
             ),
             Label(at, "leaves no CPU free"),

@@ -57,7 +57,7 @@ def _overfull(gathering: Gathering) -> Iterator[Finding]:
     ]
     if group is None or group.size is None or not inside or inside[-1][0] is not last:
         return
-    # Two groups that are written on one line are equal here, and their workers cannot be told apart.
+    # Two groups from one line are equal here, so their workers cannot be told apart.
     reserved = sum(
         n for launch, n in gathering.members if launch.kind is Kind.GROUP and launch.group == group
     )
@@ -71,7 +71,8 @@ def _overfull(gathering: Gathering) -> Iterator[Finding]:
         yield Finding(
             capped("error", gathering.defaults),
             with_defaults(
-                f"the placement group has room for {shortage.fit} of {several(inside[-1][1], last.kind)} of `{last.workload.name}`",
+                f"the placement group has room for {shortage.fit} of "
+                f"{several(inside[-1][1], last.kind)} of `{last.workload.name}`",
                 gathering.defaults,
             ),
             Label(last.place, "the others wait forever"),
@@ -108,11 +109,13 @@ def _finding(
     return Finding(
         capped("error", flags),
         with_defaults(
-            f"{who(launch)} needs {quantity(needed, resource)}{default}, and its bundle has {quantity(closest.amount(resource) or 0, resource)}",
+            f"{who(launch)} needs {quantity(needed, resource)}{default}, and its bundle has "
+            f"{quantity(closest.amount(resource) or 0, resource)}",
             flags,
         ),
         Label(at, "more than the bundle holds" if stated else f"needs the default {resource}"),
-        f"add it to the bundle, or ask for less with {spelt(launch.request, resource, figure(closest.amount(resource) or 0))}",
+        "add it to the bundle, or ask for less with "
+        f"{spelt(launch.request, resource, figure(closest.amount(resource) or 0))}",
         labels(at, (closest.place, "the bundle"), launched_here(launch)),
         rewrite.fix_of(f"Add {quantity(needed, resource)} to the bundle", *edits),
         (launch.place, *filter(None, (bundle.place for bundle in bundles))),

@@ -39,11 +39,13 @@ def check(project: Project) -> Iterator[Finding]:
         yield Finding(
             "warning",
             with_defaults(
-                f"{who(launch)} shares a card, and {greedy.detail} takes most of its memory in the first worker",
+                f"{who(launch)} shares a card, and {greedy.detail} takes most "
+                "of its memory in the first worker",
                 launch.basis(GPU) or (),
             ),
             Label(at, "Ray does not enforce this share"),
-            f"set `{variable}={value}` for the workers, or limit the memory in the worker's own code",
+            f"set `{variable}={value}` for the workers, or limit the "
+            "memory in the worker's own code",
             labels(at, (greedy.place, "no limit is set before this"), launched_here(launch)),
             rewrite.fix_of(f"Set `{variable}`", edits),
         )

@@ -59,13 +59,15 @@ def _in_environment(
             "note" if works or not _is_fixed_or_copied(field.value) else "warning",
             f"`{_DEVICES}` is set in a `runtime_env`, and {outcome}",
             Label(field.place),
-            "remove it and reserve GPUs with `num_gpus`; to limit a node's cards, set it before Ray starts there",
+            "remove it and reserve GPUs with `num_gpus`; to limit a node's "
+            "cards, set it before Ray starts there",
             subjects=subjects,
         )
     elif environment.forwards_environment:
         yield Finding(
             "note" if no_gpus else "warning",
-            f"all of `os.environ` goes to every worker, so this machine's `{_DEVICES}` replaces their node's",
+            "all of `os.environ` goes to every worker, so this machine's "
+            f"`{_DEVICES}` replaces their node's",
             Label(environment.forwards_environment, "copied here"),
             f"forward only the variables that are needed, or leave out `{_DEVICES}`",
             labels(environment.forwards_environment, (data.place, "into this `runtime_env`")),
@@ -84,7 +86,8 @@ def _as_a_count(listed: DeviceList) -> Iterator[Finding]:
         wanted = ",".join(map(str, range(min(int(gpus), 16))))
         yield Finding(
             "error",
-            f'`{_DEVICES}` is a list of ids: "{devices}" names {quantity(len(ids), GPU)}, so `ray.init` refuses {figure(gpus)}',
+            f'`{_DEVICES}` is a list of ids: "{devices}" names '
+            f"{quantity(len(ids), GPU)}, so `ray.init` refuses {figure(gpus)}",
             Label(at),
             f'list each card, as in "{wanted}"',
             labels(at, (listed.gpus.place, "Ray raises ValueError")),

@@ -31,7 +31,8 @@ def check(project: Project) -> Iterator[Finding]:
         )
         yield Finding(
             "error" if engine.refused else "warning",
-            f"vLLM reserves a GPU for {ranks}, on top of the {figure(holder.gpus)} held here: {outcome}",
+            f"vLLM reserves a GPU for {ranks}, on top of the "
+            f"{figure(holder.gpus)} held here: {outcome}",
             Label(at, "not what the engine runs on"),
             "drop this reservation"
             + (

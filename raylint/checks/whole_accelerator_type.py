@@ -68,7 +68,7 @@ def _links(project: Project) -> dict[Place | None, list[tuple[Field, Bundle]]]:
         members = {field.key: (field, bundle) for bundle in bundles for _, field in _shares(bundle)}
         for key in list(members):
             members |= {field.key: (field, bundle) for field, bundle in links.get(key, ())}
-        links |= dict.fromkeys(members, list(members.values()))
+        links |= {key: list(members.values()) for key in members}
     return links
 
 

@@ -52,7 +52,7 @@ class Logic:
         return len(self._atoms)
 
     def is_tangled(self, condition: Condition) -> bool:
-        """Whether a condition has grown so large that reasoning with it costs more than it tells."""
+        """Whether a condition is so large that reasoning with it costs more than it tells."""
         return self._weights[condition >> 1] > _TANGLED
 
     def is_fresh(self, condition: Condition, first: int) -> bool:

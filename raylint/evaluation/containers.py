@@ -318,9 +318,12 @@ def _set_item(m: Machine, owner: Value, key: Value, cell: Cell) -> None:
         m.write(owner, f"[{key.value!r}]", cell.value)
     elif isinstance(owner, Sequence) and place:
         values, index = unpack(m, owner), whole_number(key)
-        if values is None or index is None or not -len(values) <= index < len(values):
-            forget(m, owner, place)
-        elif cell.value is MISSING:
+        if (
+            values is None
+            or index is None
+            or not -len(values) <= index < len(values)
+            or cell.value is MISSING
+        ):
             forget(m, owner, place)
         else:
             values[index] = m.merged(owner.born, values[index], cell.value)

@@ -22,10 +22,7 @@ def external(m: Machine, name: str) -> Value:
     found = m.externals.get(name)
     if found is None:
         owner, _, last = name.rpartition(".")
-        if owner:
-            found = m.attribute(external(m, owner), last, NOWHERE)
-        else:
-            found = Symbol(name=name)
+        found = m.attribute(external(m, owner), last, NOWHERE) if owner else Symbol(name=name)
         m.externals[name] = found
     return found
 

@@ -32,7 +32,7 @@ def _share(
         anchor = restoring.path[shared]
     else:
         anchor = starting.path[shared]
-    if shared and not (restoring.blocks[shared] == starting.blocks[shared]):
+    if shared and restoring.blocks[shared] != starting.blocks[shared]:
         anchor = restoring.path[shared - 1]
     text, file = texts(anchor.place.file), anchor.place.file
     indent = rewrite.indent_of(text, anchor.place.start)

@@ -1,5 +1,6 @@
 """Edits to calls and mappings that read as a person would have written them."""
 
+import itertools
 import re
 from collections.abc import Callable, Iterable
 
@@ -22,7 +23,7 @@ def fix_of(message: str, *parts: Edits, safe: bool = False) -> Fix | None:
     if not parts or None in parts:
         return None
     edits = sorted({edit for part in parts for edit in part or ()})
-    for first, second in zip(edits, edits[1:], strict=False):
+    for first, second in itertools.pairwise(edits):
         if first.place.file == second.place.file and second.place.start < first.place.end:
             return None
     return Fix(message, tuple(edits), safe) if edits else None

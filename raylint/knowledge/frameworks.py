@@ -63,8 +63,8 @@ NEEDS_NO_CARD = r"""torch\.(cuda\.(manual_seed|seed|empty_cache|is_initialized|i
     | cupy\.(cuda\.is_available|get_array_module|asnumpy|dtype|float\d|u?int\d|show_config|fuse
         |RawKernel$|ElementwiseKernel$|get_default_(pinned_)?memory_pool)
     | numba\.cuda\.(jit$|detect|grid|threadIdx|blockIdx|syncthreads)
-    | tensorflow\.(config|test|sysconfig|get_logger|io|compat\.v1\.(logging|disable)|train|data|strings
-        |keras\.(datasets|utils|preprocessing)
+    | tensorflow\.(config|test|sysconfig|get_logger|io|compat\.v1\.(logging|disable)
+        |train|data|strings|keras\.(datasets|utils|preprocessing)
         |random\.set_seed|keras\.backend\.clear_session|summary|autograph|function$)
     | jax\.(config|jit$|tree|grad$|vmap$)
     | cudf\.pandas | transformers\.(Auto(Tokenizer|Config|Processor)|set_seed|logging)"""
@@ -125,8 +125,10 @@ STARTS_COLLECTIVE = r"""torch\.distributed\.init_process_group$
     | ray\.util\.collective\.(collective\.)?init_collective_group$"""
 
 DEVICE_KEYWORDS = ("device", "map_location", "device_map", "accelerator", "device_type")
-ONLY_DESCRIBES = r"""(?i)(builtins|ray|unittest|mock|pytest|logging|json|requests|httpx|wandb|mlflow)\.
-    | .*(config|args|arguments|param|setting|option|client|spec|request|info|meta|log|stub|job|remote)"""
+ONLY_DESCRIBES = r"""(?i)(builtins|ray|unittest|mock|pytest|logging|json|requests|httpx
+        |wandb|mlflow)\.
+    | .*(config|args|arguments|param|setting|option|client|spec|request|info|meta|log
+        |stub|job|remote)"""
 """Calls that may be given a device only to record it, or to pass it to another machine."""
 JAX_PLATFORM_SETTINGS = ("JAX_PLATFORMS", "JAX_PLATFORM_NAME", "jax_platforms", "jax_platform_name")
 OTHER_ACCELERATORS = frozenset(["NPU", "HPU", "TPU", "MLU", "XPU", "neuron_cores"])
@@ -173,7 +175,8 @@ STAYS_ON_CPU = r"torchvision\.(models|transforms) | transformers\.Auto\w+\.from_
 """Models that are on the CPU until they are moved."""
 TORCH_LEAVES_SIGHT = r"""torch\.(cuda|distributed|hub|compile|accelerator|multiprocessing|xpu
     |ops|from_dlpack|utils\.(dlpack|cpp_extension)|load|jit\.load|export|set_default_tensor)"""
-TORCH_MAKES_TENSOR = r"torch\.(nn\.[A-Z]|optim|tensor$|from_numpy|rand|zeros$|ones$|empty$|arange|eye|full$|linspace|[A-Z]\w*Tensor$)"
+TORCH_MAKES_TENSOR = r"""torch\.(nn\.[A-Z]|optim|(as_)?tensor$|from_numpy|rand|zeros$|ones$|empty$
+    |arange|eye|full$|linspace|[A-Z]\w*Tensor$)"""
 PLAIN_METHODS = frozenset(
     [
         "append",
@@ -204,7 +207,8 @@ HEAVY_ON_CPU = r"""numpy\.(linalg|fft|matmul|dot|einsum|convolve|sort)
     | scipy\.(linalg|optimize|integrate|signal|fft|ndimage|sparse\.linalg)
     | (sklearn|statsmodels|xgboost|lightgbm|catboost)\..*(\.fit\w*|train|cv|cross_val\w+)$
     | (tensorflow|keras)\..*\.fit$ | sklearn\..*\.(fit_\w+|kneighbors)$ | scipy\.spatial
-    | cv2\.(calcOpticalFlow|fastNlMeans|bilateral|matchTemplate) | skimage\.(restoration|segmentation)
+    | cv2\.(calcOpticalFlow|fastNlMeans|bilateral|matchTemplate)
+    | skimage\.(restoration|segmentation)
     | hashlib\.(pbkdf2_hmac|scrypt) | torch\.(linalg|matmul|mm$|bmm|.*\.backward$)"""
 
 CPU_BUILDS = {

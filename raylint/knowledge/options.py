@@ -44,14 +44,16 @@ _ACCEPTED = {
     "task.options": _TASK_CALL,
     "actor": _ACTOR_CALL,
     "task or actor": f"{_TASK_CALL} {_ACTOR_CALL} max_calls",
-    "placement_group": "bundles strategy name lifetime bundle_label_selector+47 topology_strategy+47",
+    "placement_group": """bundles strategy name lifetime bundle_label_selector+47
+        topology_strategy+47""",
     "ScalingConfig v1": _SCALING,
     "ScalingConfig v2": f"""{_SCALING} use_tpu+49 topology+49 label_selector+53
         elastic_resize_monitor_interval_s+55""",
     "serve.deployment": _DEPLOYMENT,
     "ray_actor_options": _REPLICA,
     "data": f"""{_TASK_CALL} {_ACTOR_CALL} max_calls batch_size compute concurrency batch_format fn
-        fn_args fn_kwargs fn_constructor_args fn_constructor_kwargs zero_copy_batch ray_remote_args_fn""",
+        fn_args fn_kwargs fn_constructor_args fn_constructor_kwargs zero_copy_batch
+        ray_remote_args_fn""",
     "tune": "resources_per_trial num_samples",
     "no options": "",
     "job": "entrypoint_num_cpus entrypoint_num_gpus entrypoint_memory entrypoint_resources",

@@ -1,7 +1,7 @@
 """What each entry point does, and the project as a whole."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 from raylint.model.clusters import Cluster
@@ -62,7 +62,7 @@ class Project:
     text: Callable[[str], str]
     """A file's decoded text, which places index."""
     programs: tuple[Program, ...] = ()
-    cluster_files: ClusterFiles = ClusterFiles()
+    cluster_files: ClusterFiles = field(default_factory=ClusterFiles)
     unreadable: tuple[Unreadable, ...] = ()
     cluster: Cluster | None = None
     """The one that the user named."""

@@ -37,7 +37,8 @@ _TELLING_BYTES = tuple(word.encode() for word in _TELLING)
 _RECEIVER = re.compile(r"(?:(\w+|[])])\.)?\w*\Z")
 _LOOSE = re.compile(r"[ \t]+(?=[.(])|(?<=\.)\s+")
 _RENAMED = re.compile(
-    r"import ray[\w.]* as |from ray[\w.]* import (?:\([^)]*|[^\n]*)\b(?:as|init|run|deployment|remote)\b"
+    r"import ray[\w.]* as "
+    r"|from ray[\w.]* import (?:\([^)]*|[^\n]*)\b(?:as|init|run|deployment|remote)\b"
 )
 
 

@@ -1,0 +1,16 @@
+# args: --ray-version 2.46
+import ray
+import torch
+
+import functools
+ray.init(num_gpus=1)
+@ray.remote(num_gpus=1)
+class A:
+    def f(self):
+        return torch.zeros(1).cuda().item()
+@functools.cache
+def actor():
+    return A.remote()
+x = actor()
+y = actor()
+ray.get([x.f.remote(), y.f.remote()])

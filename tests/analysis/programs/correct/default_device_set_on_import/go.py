@@ -1,0 +1,4 @@
+import ray
+
+from work import f
+ray.get(f.remote())

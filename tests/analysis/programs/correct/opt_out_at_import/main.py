@@ -1,0 +1,3 @@
+# args: --ray-version 2.46
+
+

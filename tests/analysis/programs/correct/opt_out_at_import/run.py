@@ -1,0 +1,7 @@
+import ray
+
+@ray.remote
+def f():
+    import work
+    return work.go().item()
+ray.get(f.remote())

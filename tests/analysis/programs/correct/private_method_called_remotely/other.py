@@ -1,0 +1,3 @@
+import ray
+
+ray.get(ray.get_actor("w")._to_gpu.remote())

@@ -1,0 +1,11 @@
+# args: --ray-version 2.46
+# want: RAY401
+import os
+import ray
+from ray import tune
+from ext import t
+try:
+    ray.init(address="auto")
+except ConnectionError:
+    ray.init(num_cpus=0, num_gpus=1)
+tune.run(t)

@@ -1,0 +1,1 @@
+def t(c): print(c)
