@@ -71,6 +71,8 @@ def test_ray107_the_tensor_is_unpickled_where_no_gpu_is_reserved(proof):
 def test_ray108_a_head_without_a_gpu_asks_for_none(proof):
     proof.stand_in_for("torch")
     proof.nodes = [{"CPU": 0}, {"CPU": 1, "GPU": 1}]
+    # The nodes share one address, so the driver may attach to either. It must see no card.
+    proof.prelude = 'import os; os.environ["CUDA_VISIBLE_DEVICES"] = ""'
     assert_unreserved(proof, *proof.run().uses)
     proof.mend()
     assert [use.reserved for use in proof.run().finished().uses] == [["0"]]
@@ -95,11 +97,9 @@ def test_ray110_two_processes_share_a_card_with_no_limit(proof):
 
 
 def test_ray111_the_process_outlives_its_task(proof):
-    first, second = proof.run().finished().uses
-    assert first.pid == second.pid
+    assert len({use.pid for use in proof.run().finished().uses}) < 3
     proof.mend()
-    first, second = proof.run().finished().uses
-    assert first.pid != second.pid
+    assert len({use.pid for use in proof.run().finished().uses}) == 3
 
 
 def write_tensorflow_wheel(folder, name, source):
