@@ -33,7 +33,10 @@ def _chain(tree: syntax.Module, offset: int) -> Chain:
 def _call_sites(tree: syntax.Module, text: str) -> list[tuple[int, int]]:
     """The offset of each, and the end of its call or decorator."""
     sites = []
-    for offset in relevance.call_sites(text):
+    offsets = relevance.call_sites(text)
+    if relevance.has_spaced_callee(text):
+        offsets = [n.function.end - 1 for n in syntax.walk(tree) if isinstance(n, syntax.Call)]
+    for offset in offsets:
         *_, outer, callee = [tree, tree, *syntax.enclosing(tree, offset)]
         if isinstance(callee, syntax.Name | syntax.Attribute):
             is_called = isinstance(outer, syntax.Call) and outer.function is callee

@@ -1,5 +1,6 @@
 """`ray.init`, and what the program can learn of its cluster."""
 
+from dataclasses import replace
 from functools import partial
 
 from raylint.apis import evidence, lifetimes, records, requests
@@ -23,7 +24,7 @@ from raylint.evaluation.values import (
 )
 from raylint.knowledge import defaults
 from raylint.model.clusters import ANYTHING, DETECTED_TYPE, Cluster, NodeType
-from raylint.model.data import Data, Scalar, Table, number, string
+from raylint.model.data import Data, Field, Scalar, Table, number, string
 from raylint.model.facts import ApiCall, Declared, DeviceList
 from raylint.model.places import Place
 from raylint.model.programs import Init
@@ -44,6 +45,10 @@ def init(s: Session, arguments: Arguments) -> Value:
     def connect() -> None:
         options = s.table(given)
         _check(s, options)
+        variable = m.narrow(m.environment.get("RAY_ADDRESS", MISSING))
+        if text_of(variable) and not options.stated("address"):
+            address = Field("address", s.freeze(variable))
+            options = replace(options, fields=(*options.fields, address))
         environment = options.stated("runtime_env")
         if environment:
             requests.state_environment(s, environment.value)
@@ -184,6 +189,12 @@ def cluster_resources(s: Session, arguments: Arguments) -> Value:
     return Totals(arguments.place, cluster if is_fixed else None)
 
 
+def available_resources(s: Session, arguments: Arguments) -> Value:
+    """All of them, as long as nothing was launched."""
+    is_empty = s.process.role is Role.DRIVER and not s.drafted
+    return cluster_resources(s, arguments) if is_empty else Totals(arguments.place)
+
+
 def add_node(s: Session, callee: Symbol, arguments: Arguments) -> None:
     if "resources" in arguments.named:
         declare(s, s.freeze(arguments.named["resources"].value))
@@ -200,7 +211,7 @@ CALLS: dict[str, Handler] = {
     "ray.shutdown": shutdown,
     "ray.is_initialized": is_initialized,
     "ray.cluster_resources": cluster_resources,
-    "ray.available_resources": lambda s, arguments: Totals(arguments.place),
+    "ray.available_resources": available_resources,
     "ray.nodes": lambda s, arguments: Symbol(arguments.place, Totals.sources, "ray.nodes()"),
     "importlib.metadata.version": lambda s, a: Symbol(a.place, frozenset([Look.VERSION])),
     "ray.RuntimeEnv": runtime_env,

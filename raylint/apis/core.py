@@ -240,7 +240,7 @@ def unknown_options(s: Session, callee: Symbol, arguments: Arguments) -> Value |
     follows = re.match(r"\s*\.remote\(", text[arguments.place.end : arguments.place.end + 80])
     known = ("num_gpus", "num_cpus", "scheduling_strategy")
     is_rays = "ray" in text and any(name in arguments.named for name in known)
-    # Without a request, it is as likely an actor's handles.method or a Serve handle.
+    # Without a request, it is as likely an actor's method or a Serve handle.
     asks = arguments.gap or any(
         n in requests.REQUEST_OPTIONS or resource_meant(n) for n in arguments.named
     )

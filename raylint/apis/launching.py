@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from raylint.apis import evidence, records, requests, understanding
+from raylint.apis import evidence, intent, records, requests, understanding
 from raylint.apis.process import Draft, Process, Role
 from raylint.apis.session import DriverCheck, Look, Session
 from raylint.evaluation import containers, objects
@@ -114,6 +114,7 @@ def draft(s: Session, launch: Launch, environment: Data | None = None) -> Draft:
             earlier.loops += s.m.loops
             s.drafted.append(earlier)
             return earlier
+    made.evidence += intent.unread_settings(s, launch)
     s.process.children.append(made)
     s.drafted.append(made)
     return made

@@ -20,6 +20,7 @@ from raylint.knowledge import frameworks as known
 from raylint.knowledge.frameworks import matches
 from raylint.model.places import Place
 from raylint.model.workloads import Evidence, Sign
+from raylint.readers import syntax
 
 _LONG_LOOP = 100_000
 _PLAIN_LOADING = (
@@ -31,11 +32,16 @@ _PLAIN_LOADING = (
     "std",
     "size",
     "device_map",
+    "transform",
+    "train",
+    "download",
+    "root",
 )
 _WORDS = {
     Sign.NAMES_GPU: r"""\.cuda\(|["']cuda|cupy""",
     Sign.SEVERAL_GPUS: r"""cuda:(\{|%|["'] ?\+|[1-9])|(set_device|\.cuda)\([^0)]""",
 }
+_PURE_BUILTINS = ("len", "str", "int", "float", "abs", "min", "max", "sum", "round")
 _DEFAULT_DEVICE = ("set_default_device", "set_default_tensor_type")
 
 
@@ -116,10 +122,18 @@ def _understood(s: Session, callee: Symbol, arguments: Arguments) -> bool:
 
 def _may_run_anything(argument: Value) -> bool:
     if isinstance(argument, Symbol) and argument.name:
-        return not argument.name.startswith(("torch.", "ray.tune.")) and not matches(
-            known.CPU_ONLY, argument.name
+        return not argument.name.startswith(
+            ("torch.", "torchvision.", "ray.tune.")
+        ) and not matches(known.CPU_ONLY, argument.name)
+    if isinstance(argument, Function):
+        # A callback that calls nothing but its arguments' own methods stays within their library.
+        calls = [n.function for n in syntax.walk(argument.node) if isinstance(n, syntax.Call)]
+        own = {*argument.node.locals, *_PURE_BUILTINS}
+        roots = (getattr(callee, "value", callee) for callee in calls)
+        return bool(spoken_of(argument)) or any(
+            getattr(root, "name", "") not in own for root in roots
         )
-    return isinstance(argument, Function | Partial | Instance)
+    return isinstance(argument, Partial | Instance)
 
 
 def _collective(s: Session, arguments: Arguments, by_torch: bool) -> None:

@@ -33,8 +33,14 @@ def contents(bundle: Bundle) -> str:
 
 def who(launch: Launch) -> str:
     """`task `train``."""
-    if launch.kind is Kind.GROUP or not launch.workload.found:
+    if (
+        launch.kind in (Kind.GROUP, Kind.RANK)
+        or not launch.workload.found
+        or launch.workload.name == "lambda"
+    ):
         return f"this {launch.kind.value}"
+    if launch.workload.place is None and launch.kind is not Kind.TASK:
+        return f"the {launch.kind.value} for `{launch.workload.name}`"
     return f"{launch.kind.value} `{launch.workload.name}`"
 
 

@@ -40,6 +40,9 @@ _MORE_SPECIFIC = ("RAY102", "RAY106", "RAY108", "RAY202", "RAY208", "RAY301", "R
 def check(project: Project) -> Iterator[Finding]:
     for program, launch in launches(project):
         gpus, workload = gpus_of(launch), launch.workload
+        if setting := workload.first(Sign.UNREAD_GPU_SETTING):
+            if not workload.signs(Sign.NEEDS_GPU):
+                yield from _unread(program, launch, setting)
         if gpus is None or program.keeps_devices or picks_its_own_cards(launch):
             continue
         if not frameworks.OTHER_ACCELERATORS.isdisjoint(launch.request.amounts):
@@ -56,6 +59,23 @@ def check(project: Project) -> Iterator[Finding]:
             yield _certain(project, launch, min(needs, key=lambda found: len(found.defaults)), gpus)
         elif gpus == 0 and (guarded := workload.first(Sign.GPU_IF_PRESENT, Sign.GPU_IF_RESERVED)):
             yield from _guarded(project, program, launch, guarded)
+
+
+def _unread(program: Program, launch: Launch, setting: Evidence) -> Iterator[Finding]:
+    others = (b for other in program.all_launches() for b in (other.request, *other.bundles()))
+    is_plain_python = not launch.workload.opaque and not launch.workload.signs(*GPU_SIGNS)
+    is_flag = setting.detail.startswith("--")
+    if is_plain_python or (is_flag and any(bundle.gpus for bundle in others)):
+        return
+    at = request_place(launch)
+    yield Finding(
+        "warning",
+        f"`{setting.detail}` is never read, so it reserves no GPU for {who(launch)}",
+        Label(setting.place, "has no effect"),
+        f"pass it on, in place of the amount in {spelt(launch.request, GPU, '1')}, or remove it",
+        labels(setting.place, (at, "does not ask for those GPUs"), launched_here(launch)),
+        subjects=(launch.place,),
+    )
 
 
 def _hides_cards(project: Project) -> bool:

@@ -23,11 +23,9 @@ from raylint.model.requests import GPU
 from raylint.model.workloads import ID_SIGNS, Evidence, Sign
 
 _SHARING = (
-    "to let two actors share both GPUs, reserve a fraction for "
-    "each (`num_gpus=0.5` gives one card), "
-    "or keep `num_gpus=0` and set "
-    '`os.environ["CUDA_VISIBLE_DEVICES"] = "0,1"` in each before it '
-    "uses CUDA"
+    "two actors cannot both reserve both GPUs: give each one card, or keep `num_gpus=0` and set "
+    '`os.environ["CUDA_VISIBLE_DEVICES"] = "0,1"` in each before '
+    "it uses CUDA, so that they share both"
 )
 _DEVICES = "CUDA_VISIBLE_DEVICES"
 _ON_DRIVER = ID_SIGNS

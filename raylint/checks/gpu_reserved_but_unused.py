@@ -22,7 +22,7 @@ from raylint.model.requests import CPU, GPU
 from raylint.model.workloads import GPU_SIGNS, ID_SIGNS, Sign
 
 
-@rule("RAY103", "gpu-reserved-but-unused", yields_to=("RAY304",))
+@rule("RAY103", "gpu-reserved-but-unused", yields_to=("RAY205", "RAY304", "RAY404"))
 def check(project: Project) -> Iterator[Finding]:
     for launch in project.launches():
         gpus, workload = gpus_of(launch), launch.workload
@@ -57,7 +57,7 @@ def check(project: Project) -> Iterator[Finding]:
                 launched_here(launch),
             ),
             _release(project, launch) if is_serious and not framework else None,
-            (launch.place,),
+            (launch.place, at),
         )
 
 

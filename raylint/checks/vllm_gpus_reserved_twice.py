@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from raylint.checks._wording import figure, labels
+from raylint.checks._wording import labels, quantity
 from raylint.checks.rule import rule
 from raylint.model.facts import Engine
 from raylint.model.findings import Finding, Label
@@ -27,12 +27,12 @@ def check(project: Project) -> Iterator[Finding]:
         outcome = (
             "vLLM refuses the bundle"
             if engine.refused
-            else "these stay idle, or the ranks wait forever"
+            else "those go unused, or the ranks wait forever"
         )
         yield Finding(
             "error" if engine.refused else "warning",
             f"vLLM reserves a GPU for {ranks}, on top of the "
-            f"{figure(holder.gpus)} held here: {outcome}",
+            f"{quantity(holder.gpus, GPU)} held here: {outcome}",
             Label(at, "not what the engine runs on"),
             "drop this reservation"
             + (

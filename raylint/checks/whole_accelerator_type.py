@@ -110,7 +110,7 @@ def _judge(
         _room(name, other, cluster)[1] == 1 for other in holders
     ):
         return
-    kind = name.removeprefix(ACCELERATOR_PREFIX).replace("{}", "such")
+    kind = "that type of GPU" if "{}" in name else f"{name.removeprefix(ACCELERATOR_PREFIX)} GPUs"
     pace = "one worker" if fit == 1 else f"{fit} workers" if fit else "no worker"
     idle = f"although its GPUs could hold {room}" if room else "however many GPUs it has"
     edits = [
@@ -121,7 +121,7 @@ def _judge(
     is_safe = all(other.gpus is None or 0 < other.gpus <= 1 for _, other in linked)
     yield Finding(
         "warning",
-        f"a node with {kind} GPUs runs {pace} at a time, {idle}",
+        f"a node with {kind} runs {pace} at a time, {idle}",
         Label(at, f"a node has {figure(units)} of this in all, not one for each GPU"),
         f"ask for {_SHARE}, as Ray's own `accelerator_type=` does",
         labels(at, *((other.written, "must change with it") for other, _ in linked)),

@@ -2,7 +2,14 @@
 
 from collections.abc import Iterator
 
-from raylint.checks._wording import amount_fix, labels, launched_here, spelt, who, with_defaults
+from raylint.checks._wording import (
+    amount_fix,
+    labels,
+    launched_here,
+    several,
+    spelt,
+    with_defaults,
+)
 from raylint.checks.rule import rule
 from raylint.model.findings import Finding, Label
 from raylint.model.launches import Placement
@@ -26,11 +33,16 @@ def check(project: Project) -> Iterator[Finding]:
         is_many = not launch.launched or launch.count is None or launch.count > (cpus or _MANY - 1)
         if not is_many and (launch.count or 0) < 2:
             continue
-        every = f"all {launch.count}" if launch.count and launch.launched else "any number"
+        every = (
+            f"all {several(launch.count, launch.kind)}"
+            if launch.count and launch.launched
+            else f"any number of {launch.kind.value}s"
+        )
         yield Finding(
             "warning" if is_many else "note",
             with_defaults(
-                f"{every} of {who(launch)} can run at once: zero spares no CPU, it lifts the limit",
+                f"{every} of `{launch.workload.name}` can run at once: zero "
+                "spares no CPU, it lifts the limit",
                 flags,
             ),
             Label(at, "Ray counts this as needing nothing"),

@@ -143,7 +143,9 @@ def _enumerate(m: Machine, arguments: Arguments) -> Value:
         pairs.append(item._replace(value=containers.tuple_of(m, place, number, item.value)))
         counted = index is not None and item.times is not None and item.when == ALWAYS
         index = (index or 0) + (item.times or 0) if counted else None
-    return containers.sequence(m, "list", pairs, place)
+    result = containers.sequence(m, "list", pairs, place)
+    result.sources = sources_of(arguments.get(0))
+    return result
 
 
 def _zip(m: Machine, arguments: Arguments) -> Value | None:

@@ -58,6 +58,7 @@ def _wraps(m: Machine, arguments: Arguments) -> Value:
         wrapped, wrapper = m.narrow(arguments.get(0)), m.narrow(inner.get(0))
         if isinstance(wrapped, Object) and isinstance(wrapper, Function):
             wrapper.attributes.update(wrapped.attributes)
+            wrapper.name = getattr(wrapped, "name", wrapper.name)
         return wrapper
 
     return Builtin(decorate)

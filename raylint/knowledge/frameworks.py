@@ -171,7 +171,7 @@ CPU_ONLY = r"""(numpy|scipy|pandas|sklearn|skimage|statsmodels|PIL|networkx|symp
     |os\.(path|getpid|listdir|makedirs)|asyncio\.sleep
     |builtins\.(?!eval|exec|__import__|getattr)
     |ray\.(put|get_runtime_context|util\.get_node_ip|(tune|train)\.(report|get_context)))\b"""
-STAYS_ON_CPU = r"torchvision\.(models|transforms) | transformers\.Auto\w+\.from_pretrained"
+STAYS_ON_CPU = r"torchvision\.(models|transforms|datasets) | transformers\.Auto\w+\.from_pretrained"
 """Models that are on the CPU until they are moved."""
 TORCH_LEAVES_SIGHT = r"""torch\.(cuda|distributed|hub|compile|accelerator|multiprocessing|xpu
     |ops|from_dlpack|utils\.(dlpack|cpp_extension)|load|jit\.load|export|set_default_tensor)"""

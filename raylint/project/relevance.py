@@ -35,7 +35,7 @@ _CALLS_BESIDE = {
 _RAY = re.compile(rb"ray(?:\b|_lightning)(?<![A-Za-z0-9_]ray)")
 _TELLING_BYTES = tuple(word.encode() for word in _TELLING)
 _RECEIVER = re.compile(r"(?:(\w+|[])])\.)?\w*\Z")
-_LOOSE = re.compile(r"[ \t]+(?=[.(])|(?<=\.)\s+")
+_LOOSE = re.compile(r"(?<=\w)[ \t]+(?=[.(])|(?<=\.)(?:\s|#.*)+(?=\w+\s*[.(])")
 _RENAMED = re.compile(
     r"import ray[\w.]* as "
     r"|from ray[\w.]* import (?:\([^)]*|[^\n]*)\b(?:as|init|run|deployment|remote)\b"
@@ -77,13 +77,14 @@ def renames_ray(text: str) -> bool:
     return _RENAMED.search(text) is not None
 
 
-def _tightened(text: str) -> str:
-    return _LOOSE.sub("", text)
+def has_spaced_callee(text: str) -> bool:
+    """Whether a call site such as `ray. remote (` slips past `call_sites`."""
+    return len(call_sites(_LOOSE.sub("", text))) > len(call_sites(text))
 
 
 def is_entry(text: str) -> bool:
     """Whether Python code that speaks of Ray may hold a call site."""
-    return bool(call_sites(text) or renames_ray(text) or call_sites(_tightened(text)))
+    return bool(call_sites(text) or renames_ray(text) or has_spaced_callee(text))
 
 
 def may_matter(path: str, data: bytes) -> bool:

@@ -67,7 +67,9 @@ def test_a_parser_crash_costs_one_file(project, monkeypatch):
     from raylint.readers import python
 
     parse = python.parse
-    monkeypatch.setattr(python, "parse", lambda text: os._exit(1) if "boom" in text else parse(text))
+    monkeypatch.setattr(
+        python, "parse", lambda text: os._exit(1) if "boom" in text else parse(text)
+    )
     found = project(a=f"{CUDA_TASK}\nimport b\nb.go()\nwork.remote()", b="def go(): boom()")
     assert codes(found) == ["RAY001", "RAY101"]
     assert "the parser crashed" in found.unreadable[0].reason

@@ -74,7 +74,7 @@ def reformatted(files, rng):
 
 
 def scattered(source, rng):
-    """Line breaks, comments and spaces, after every operator but the dot, which has its own test."""
+    """Line breaks, comments and spaces, after every operator but the dot."""
     lines = source.split("\n")
     gaps, depth, strings = [], 0, 0
     for token in tokenize.generate_tokens(io.StringIO(source).readline):

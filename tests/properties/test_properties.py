@@ -79,7 +79,6 @@ def test_rewriting_keeps_the_findings_and_their_fixes_settle(example, way, tmp_p
         assert_fixes_settle(folder, options)
 
 
-@pytest.mark.xfail(reason="the text search for call sites allows no space inside a callee")
 def test_space_inside_a_callee_keeps_the_findings(tmp_path):
     folder = project(tmp_path, {"a.py": "import ray\nray. remote(num_gpu=1)(print)\n"})
     assert verdicts(check(folder)) == {("RAY203", "error"): 1}
