@@ -1,13 +1,14 @@
 """The rules: one module each, found automatically. They see only the model."""
 
 import importlib
+import os
 import pkgutil
 from dataclasses import replace
 from functools import cache
 
 from raylint.checks.rule import Rule
 from raylint.model.facts import Expected
-from raylint.model.findings import Finding
+from raylint.model.findings import Finding, Label
 from raylint.model.places import Place
 from raylint.model.programs import Project
 
@@ -26,9 +27,10 @@ def all_rules() -> tuple[Rule, ...]:
 def run_checks(project: Project) -> list[Finding]:
     rules = [r for r in all_rules() if project.version.supported or r.code in _HOLD_ON_ANY_VERSION]
     expected = project.all(Expected)
+    failures: list[Finding] = []
     found: dict[str, list[Finding]] = {}
     for rule in rules:
-        findings = (replace(finding, code=rule.code) for finding in rule.check(project))
+        findings = (replace(finding, code=rule.code) for finding in _apply(rule, project, failures))
         found[rule.code] = [finding for finding in findings if not _is_expected(finding, expected)]
     kept: dict[tuple[str, Place], Finding] = {}
     for rule in rules:
@@ -36,7 +38,25 @@ def run_checks(project: Project) -> list[Finding]:
         for finding in sorted(found[rule.code], key=lambda finding: _RANK[finding.severity]):
             if not any(_explains(cause, finding) for cause in causes):
                 kept.setdefault((rule.code, finding.at.place), _for_versions(finding, project))
-    return list(kept.values())
+    return [*kept.values(), *failures]
+
+
+def _apply(rule: Rule, project: Project, failures: list[Finding]) -> list[Finding]:
+    """A fault in a rule costs the entry points that provoke it, not the run."""
+    try:
+        return list(rule.check(project))
+    except Exception as error:
+        if os.environ.get("RAYLINT_DEBUG") or not project.programs:
+            raise
+        if len(project.programs) > 1:
+            parts = (replace(project, programs=(program,)) for program in project.programs)
+            return [finding for part in parts for finding in _apply(rule, part, failures)]
+        message = f"this file was not checked for {rule.code}: {type(error).__name__} in raylint"
+        advice = "this is a bug in raylint: please report it, with the file"
+        failures.append(
+            Finding("error", message, Label(project.programs[0].place), advice, code="RAY001")
+        )
+        return []
 
 
 def _overlap(a: Place, b: Place) -> bool:

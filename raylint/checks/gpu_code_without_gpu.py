@@ -31,7 +31,7 @@ from raylint.model.launches import Kind, Launch, Placement
 from raylint.model.places import Place
 from raylint.model.programs import Program, Project
 from raylint.model.requests import GPU
-from raylint.model.workloads import Evidence, Sign
+from raylint.model.workloads import GPU_SIGNS, Evidence, Sign
 
 _MORE_SPECIFIC = ("RAY102", "RAY106", "RAY108", "RAY202", "RAY208", "RAY301", "RAY302")
 

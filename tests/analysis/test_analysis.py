@@ -3,8 +3,10 @@ import textwrap
 
 import pytest
 
+from raylint import checks
 from raylint.analysis import analyse, coverage, sources, units
 from raylint.checks import run_checks
+from raylint.checks.rule import Rule
 from raylint.model.versions import RayVersion
 from raylint.project.cache import Store
 from raylint.project.workspace import Workspace
@@ -109,3 +111,16 @@ def test_a_stored_outcome_cannot_run_anything(project, tmp_path, monkeypatch):
     found = project(Store(str(tmp_path / "cache")), a=f"{CUDA_TASK}\nwork.remote()")
     assert codes(found) == ["RAY101"]
     assert not marker.exists()
+
+
+def test_a_fault_in_a_rule_costs_one_file(project, monkeypatch):
+    def check(found):
+        if any(program.place.file.endswith("b.py") for program in found.programs):
+            raise KeyError
+        return []
+
+    rules = (*checks.all_rules(), Rule("RAY999", "faulty", check))
+    monkeypatch.setattr(checks, "all_rules", lambda: rules)
+    monkeypatch.delenv("RAYLINT_DEBUG", raising=False)
+    found = project(a=f"{CUDA_TASK}\nwork.remote()", b="import ray\nray.init()")
+    assert codes(found) == ["RAY001", "RAY101"]
