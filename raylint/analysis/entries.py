@@ -50,6 +50,7 @@ class FileAnalysis:
         self.path = path
         self.programs: list[Program] = []
         self._visited: set[tuple[str, int]] = set()
+        self._modules: dict[tuple[str, frozenset[str]], Evaluation] = {}
         self._entered: set[tuple[str, Chain]] = set()
 
     def run(self) -> list[Program]:
@@ -104,9 +105,7 @@ class FileAnalysis:
             return
         self._entered.add((path, chain))
         for _ in range(1 + MAX_RETRIES):
-            evaluation = Evaluation(
-                self.context, path, Role.UNKNOWN if chain else Role.DRIVER, wanted
-            )
+            evaluation = self._evaluation(path, chain, wanted)
             program = evaluation.function(list(chain)) if chain else evaluation.script()
             marks = evaluation.session.stuck_on
             more = {mark.path for mark in marks if isinstance(mark, Unread)} - wanted
@@ -115,9 +114,17 @@ class FileAnalysis:
             wanted |= more
         self.programs.append(program)
         self._visited |= evaluation.m.visited
+        evaluation.m.visited.clear()
         if depth < MAX_CALLER_DEPTH:
             for callee in sorted(mark for mark in marks if isinstance(mark, Parameter)):
                 self._evaluate_callers(callee, depth + 1, wanted | {path, *_packages(path)})
+
+    def _evaluation(self, path: str, chain: Chain, wanted: frozenset[str]) -> Evaluation:
+        if not chain:
+            return Evaluation(self.context, path, Role.DRIVER, wanted)
+        if (path, wanted) not in self._modules:
+            self._modules[path, wanted] = Evaluation(self.context, path, Role.UNKNOWN, wanted)
+        return self._modules[path, wanted]
 
     def _evaluate_callers(self, callee: Parameter, depth: int, wanted: frozenset[str]) -> None:
         """A request that depends on a parameter may be known where the function is called."""

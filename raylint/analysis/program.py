@@ -49,7 +49,7 @@ class Context:
 
 
 class Evaluation:
-    """One run over one entry point, with a fresh heap."""
+    """A fresh heap, for one module's body or for its functions."""
 
     def __init__(self, context: Context, path: str, role: Role, wanted: frozenset[str]) -> None:
         self.context = context
@@ -62,8 +62,8 @@ class Evaluation:
         )
         steps = ENTRY_STEPS + STEPS_PER_CHARACTER * len(sources.data(path))
         self.m = self.session.m = Interpreter(sources, RayHost(self.session, self._may_read), steps)
-        driver = self.session.driver
-        driver.reserved, driver.available = self.m.logic.atom(), self.m.logic.atom()
+        self.session.begin()
+        self._definitions: dict[int, Function] | None = None
         self.m.command_line = context.invocation.arguments if context.invocation else ()
         self._worker_reading = WORKER_READING
         sources.script_folder = os.path.dirname(path)
@@ -125,27 +125,40 @@ class Evaluation:
         return self._program(place, driver)
 
     def function(self, chain: list[int]) -> Program:
-        """Enters the outermost function, and then each inner one that it did not call."""
-        m, module = self.m, self._start(as_script=False)
-        assert module is not None
-        m.importing += 1
-        self._attempt(lambda: m.run(module.tree.body))
-        m.importing -= 1
-        entry.forget_shared_state(m, module)
-        for start in chain:
-            function = self._defined_at(start)
-            if function and (start == chain[0] or function not in m.entered):
-                self._attempt(partial(self._enter, function))
-        self._attempt(self.session.run_pending)
-        return self._program(Place(self.path, chain[-1], chain[-1]), None)
+        """Enters the outermost function, and then each inner one that it did not call.
+
+        Whatever it changes is taken back, so the module's body runs once for all its functions.
+        """
+        m, definitions = self.m, self._run_module()
+        self.session.begin()
+        self.sources.script_folder = os.path.dirname(self.path)
+        m.steps, m.functions, m.entered, m.detours = ENTRY_STEPS, [], set(), []
+        self._worker_reading = WORKER_READING
+        with m.isolated([]):
+            for start in chain:
+                function = self._defined().get(start) or definitions.get(start)
+                if function and (start == chain[0] or function not in m.entered):
+                    self._attempt(partial(self._enter, function))
+            self._attempt(self.session.run_pending)
+            return self._program(Place(self.path, chain[-1], chain[-1]), None)
+
+    def _run_module(self) -> dict[int, Function]:
+        if self._definitions is None:
+            m, module = self.m, self._start(as_script=False)
+            assert module is not None
+            m.importing += 1
+            self._attempt(lambda: m.run(module.tree.body))
+            m.importing -= 1
+            entry.forget_shared_state(m, module)
+            self._definitions = self._defined()
+        return self._definitions
 
     def _enter(self, function: Function) -> Value:
         self.m.guard = function.born
         return entry.enter(self.m, function, self.sources)
 
-    def _defined_at(self, start: int) -> Function | None:
-        made = (f for f in reversed(self.m.functions) if f.scope.module.path == self.path)
-        return next((function for function in made if function.node.start == start), None)
+    def _defined(self) -> dict[int, Function]:
+        return {f.node.start: f for f in self.m.functions if f.scope.module.path == self.path}
 
     def _keeps_devices(self) -> bool:
         folder, sources = os.path.dirname(self.path), self.sources

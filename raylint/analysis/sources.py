@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from tempfile import TemporaryDirectory
@@ -17,6 +18,7 @@ from raylint.readers.documents import UnreadableFile
 SMALL_PROJECT = 60
 """Up to this many Python files, every import is followed at once."""
 
+_WORTH_AN_INDEX = 50
 _EMPTY = syntax.Module(0, 0, [], [], [])
 _WORD = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")
 
@@ -60,6 +62,8 @@ class Sources:
         self._entries: dict[str, bool] = {}
         self._subclasses: dict[str, list[tuple[str, str]]] = {}
         self._patched: dict[str, set[str]] = {}
+        self._questions: Counter[str] = Counter()
+        self._indexes: dict[str, defaultdict[str, list[int]]] = {}
         self._holders: dict[str, list[str]] = {}
         self._located: dict[tuple[str, int, str, str], str | None] = {}
         self.script_folder = workspace.root
@@ -202,8 +206,7 @@ class Sources:
         if read is None:
             return []
         tree, text = read
-        matches = re.finditer(rf"{re.escape(name)}\b(?<!\w{re.escape(name)})", text)
-        nodes = (syntax.enclosing(tree, match.start())[-1:] for match in matches)
+        nodes = (syntax.enclosing(tree, offset)[-1:] for offset in self._offsets(path, text, name))
         named = (
             node
             for found in nodes
@@ -211,6 +214,17 @@ class Sources:
             if isinstance(node, syntax.Name | syntax.Attribute)
         )
         return sorted({node.end - len(name) for node in named if node.name == name})
+
+    def _offsets(self, path: str, text: str, name: str) -> list[int]:
+        """A file that is asked about often gets an index, so that its length counts only once."""
+        self._questions[path] += 1
+        if self._questions[path] < _WORTH_AN_INDEX:
+            return [match.start() for match in re.finditer(re.escape(name), text)]
+        if path not in self._indexes:
+            self._indexes[path] = defaultdict(list)
+            for match in re.finditer(r"\w+", text):
+                self._indexes[path][match[0]].append(match.start())
+        return self._indexes[path][name]
 
     def importers(self, name: str, path: str) -> list[str]:
         """Other files that may use a name of this one: they also name its module or package."""

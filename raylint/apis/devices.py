@@ -76,7 +76,7 @@ def make_device(s: Session, arguments: Arguments) -> Value:
             evidence.add(s, Sign.MAYBE_GPU, arguments.place)
 
     made = s.m.each(arguments.get(0, "type", "device"), make)
-    if s.text(arguments.place.file)[: arguments.place.start].endswith("with "):
+    if s.text(arguments.place.file).endswith("with ", 0, arguments.place.start):
         s.m.each(made, enter)
     return made
 

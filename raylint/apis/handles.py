@@ -106,7 +106,7 @@ class ActorMethod(Native):
         elif actor.worker.process is not s.process and s.nesting < launching.MAX_NESTING:
             actor.worker.call(self.name, received(s, arguments))
         instance = actor.worker.instance
-        exits = isinstance(instance, Instance) and "exit_actor" in instance.of.scope.module.text
+        exits = isinstance(instance, Instance) and "exit_actor" in instance.of.text
         reference = Reference(actor.made, actor.holder)
         if self.name == "__ray_terminate__" or exits:
             actor.holder.ended = actor.holder.killed = True

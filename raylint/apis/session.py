@@ -32,6 +32,7 @@ from raylint.model.programs import Init
 from raylint.model.versions import RayVersion
 
 _MAX_SPLITS = 2
+_RECENT = 32
 
 
 class Surroundings(Usage, Protocol):
@@ -96,10 +97,19 @@ class Session:
         self.project = surroundings
         self.given_cluster = cluster
         self.invocation = invocation
-        self.process = self.driver = Process(role)
-        self.world = World()
+        self.role = role
         self.state = Object()
         """What Ray remembers between calls: the connection, and its registries."""
+        self.moved_to_gpu = False
+        self.keeps_devices = False
+
+    def begin(self) -> None:
+        """Starts a program. Several may follow each other on one module's definitions."""
+        logic = self.m.logic
+        self.process = self.driver = Process(
+            self.role, reserved=logic.atom(), available=logic.atom()
+        )
+        self.world = World()
         self.facts: list[object] = []
         self.inits: list[Init] = []
         self.gatherings: list[tuple[list[tuple[Holder, int]], tuple[str, ...], bool]] = []
@@ -107,9 +117,7 @@ class Session:
         """The marks of the unknowns that stood in a request's way."""
         self.drafted: list[Draft] = []
         self.nesting = 0
-        self.moved_to_gpu = False
         self.driver_checked = False
-        self.keeps_devices = False
 
     @property
     def muted(self) -> bool:
@@ -203,7 +211,8 @@ class Session:
         subjects = list(subjects)
         first = len(self.drafted)
         result = self._split(subjects, run, _MAX_SPLITS)
-        drafts = [d for d in self.drafted[first:] if d in self.process.children]
+        recent = self.process.children[-_RECENT:]
+        drafts = [d for d in self.drafted[first:] if d in recent]
         for place, kind in {(draft.launch.place, draft.launch.kind) for draft in drafts}:
             rivals = [d for d in drafts if (d.launch.place, d.launch.kind) == (place, kind)]
             shapes = [_shape(draft.launch) for draft in rivals]

@@ -202,6 +202,10 @@ class Class(Object):
         self.scope = scope
         self.bases = bases
 
+    @property
+    def text(self) -> str:
+        return self.scope.module.text[self.node.start : self.node.end]
+
 
 class Instance(Object):
     overridden: Callable[[str], bool] | None = None

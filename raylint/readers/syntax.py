@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 import json
+from bisect import bisect_right
 from collections.abc import Iterator
 from typing import Any, ClassVar
 
@@ -306,10 +307,19 @@ def walk(node: Node) -> Iterator[Node]:
 def enclosing(node: Node, offset: int) -> list[Node]:
     """The nodes below `node` that hold the offset, outermost first."""
     path = []
-    while inner := next((c for c in children(node) if c.start <= offset < c.end), None):
+    while inner := _child_at(node, offset):
         path.append(inner)
         node = inner
     return path
+
+
+def _child_at(node: Node, offset: int) -> Node | None:
+    body = getattr(node, "body", ())
+    if body and body[0].start <= offset < body[-1].end:
+        candidates = [body[bisect_right(body, offset, key=lambda part: part.start) - 1]]
+    else:
+        candidates = children(node)
+    return next((child for child in candidates if child.start <= offset < child.end), None)
 
 
 def dump(module: Module) -> str:
