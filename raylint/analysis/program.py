@@ -28,7 +28,10 @@ ENTRY_STEPS = 12_000
 STEPS_PER_CHARACTER = 1
 """A long file gets more, so that its last lines are reached."""
 SMALL_FILE = 3_000
-WORKER_READING = 120_000
+"""Bytes up to which a file is always read."""
+HELPER_FILE = 10_000
+"""Bytes up to which a file that never names a GPU is read, as it may lead to one that does."""
+WORKER_READING = 80_000
 """Bytes of other files that one program's workloads may lead to."""
 
 _KEEPS_DEVICES = (
@@ -82,7 +85,10 @@ class Evaluation:
             return False
         if process.launch is None or process.launch.request.gpus is None:
             return False
-        if process.opaque and (process.launch.request.gpus or not _GPU_WORDS.search(data)):
+        # Once a GPU holder is not fully understood, nothing more can show that it is idle.
+        if process.launch.request.gpus and process.opaque:
+            return False
+        if (process.opaque or len(data) > HELPER_FILE) and not _GPU_WORDS.search(data):
             return False
         self._worker_reading -= len(data)
         return True

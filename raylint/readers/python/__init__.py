@@ -2,6 +2,8 @@
 
 import ast
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import libcst
 
@@ -19,12 +21,24 @@ def parse(source: str) -> syntax.Module:
         source = _LONE_CARRIAGE_RETURN.sub("\n", source)
     check_limits(source)
     try:
-        tree = libcst.parse_module(source)
+        with _unvalidated():
+            tree = libcst.parse_module(source)
     except libcst.ParserSyntaxError as error:
         raise _syntax_error(source, error) from None
     except (libcst.CSTValidationError, libcst.CSTLogicError, SyntaxError, ValueError) as error:
         raise UnreadableFile(f"the parser rejected it ({type(error).__name__})") from None
     return StatementReader(source).module(tree)
+
+
+@contextmanager
+def _unvalidated() -> Iterator[None]:
+    """Each node checks its own fields, for the sake of built trees, at a fifth of a parse's cost."""
+    validate = libcst.CSTNode.__post_init__
+    libcst.CSTNode.__post_init__ = lambda self: None  # type: ignore[method-assign]
+    try:
+        yield
+    finally:
+        libcst.CSTNode.__post_init__ = validate  # type: ignore[method-assign]
 
 
 def _syntax_error(source: str, error: libcst.ParserSyntaxError) -> UnreadableFile:
