@@ -52,6 +52,8 @@ class Use:
     """Its CUDA_VISIBLE_DEVICES."""
     card: str | None
     """The card that CUDA would compute on: none for CPU work, or when there is no such device."""
+    living: list[int]
+    """The processes of earlier uses that still exist."""
     facts: dict
 
 

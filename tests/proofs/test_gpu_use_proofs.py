@@ -97,9 +97,11 @@ def test_ray110_two_processes_share_a_card_with_no_limit(proof):
 
 
 def test_ray111_the_process_outlives_its_task(proof):
-    assert len({use.pid for use in proof.run().finished().uses}) < 3
+    first, _, third = proof.run().finished().uses
+    assert first.pid in third.living
     proof.mend()
-    assert len({use.pid for use in proof.run().finished().uses}) == 3
+    proof.env["STANDIN_AWAITS_EXITS"] = "1"  # a process ends a moment after its task has returned
+    assert [use.living for use in proof.run().finished().uses] == [[], [], []]
 
 
 def write_tensorflow_wheel(folder, name, source):

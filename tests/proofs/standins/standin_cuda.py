@@ -5,7 +5,9 @@ CUDA numbers the cards in CUDA_VISIBLE_DEVICES from 0, and sees all of them when
 
 import json
 import os
+import re
 import threading
+import time
 
 import ray
 
@@ -18,12 +20,25 @@ def visible_cards():
     return [str(card) for card in range(int(node["Resources"].get("GPU", 0)))]
 
 
+def is_alive(pid):
+    try:
+        os.getpgid(pid)
+    except ProcessLookupError:
+        return False
+    return True
+
+
 def record(card=None, **facts):
+    with open(os.environ["STANDIN_LOG"]) as log:
+        earlier = [int(pid) for pid in re.findall(r'"pid": (\d+),', log.read())]
+    while "STANDIN_AWAITS_EXITS" in os.environ and any(map(is_alive, set(earlier) - {os.getpid()})):
+        time.sleep(0.1)
     use = {
         "pid": os.getpid(),
         "reserved": [str(each) for each in ray.get_gpu_ids()],
         "devices": os.environ.get("CUDA_VISIBLE_DEVICES"),
         "card": card,
+        "living": [pid for pid in earlier if is_alive(pid)],
         "facts": facts,
     }
     with open(os.environ["STANDIN_LOG"], "a") as log:
