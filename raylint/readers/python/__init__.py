@@ -32,7 +32,7 @@ def parse(source: str) -> syntax.Module:
 
 @contextmanager
 def _unvalidated() -> Iterator[None]:
-    """Each node checks its own fields, for the sake of built trees, at a fifth of a parse's cost."""
+    """A parsed tree needs no check of each node, which takes a fifth of the time."""
     validate = libcst.CSTNode.__post_init__
     libcst.CSTNode.__post_init__ = lambda self: None  # type: ignore[method-assign]
     try:
