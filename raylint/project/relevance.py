@@ -35,7 +35,8 @@ _CALLS_BESIDE = {
 _RAY = re.compile(rb"ray(?:\b|_lightning)(?<![A-Za-z0-9_]ray)")
 _TELLING_BYTES = tuple(word.encode() for word in _TELLING)
 _RECEIVER = re.compile(r"(?:(\w+|[])])\.)?\w*\Z")
-_LOOSE = re.compile(r"(?<=\w)[ \t]+(?=[.(])|(?<=\.)(?:\s|#.*)+(?=\w+\s*[.(])")
+# A comment runs to its line's end and the gap is bounded, or a row of `#` takes exponential time.
+_LOOSE = re.compile(r"(?<=\w)[ \t]+(?=[.(])|(?<=\.)(?:\s|#.*\n){1,200}(?=\w+\s*[.(])")
 _RENAMED = re.compile(
     r"import ray[\w.]* as "
     r"|from ray[\w.]* import (?:\([^)]*|[^\n]*)\b(?:as|init|run|deployment|remote)\b"
