@@ -125,7 +125,7 @@ def use(s: Session, target: Target, place: Place, written: Place | None, framewo
 
 def _ids(s: Session, place: Place, how: str, none: Value, some: Value) -> Value:
     if s.process.role is not Role.UNKNOWN:
-        none.sources = frozenset([IdsRead(place, how)])
+        none.sources = frozenset([IdsRead(place, how, s.m.guard)])
         evidence.add(s, Sign.IDS_READ, place, how)
     return s.m.choose([(negate(s.process.reserved), none), (s.process.reserved, some)])
 
@@ -200,7 +200,7 @@ def is_available(s: Session, arguments: Arguments) -> Value:
 
 
 def _looked(s: Session, place: Place) -> frozenset[object]:
-    return frozenset([GpuLook(place)] * (s.process.role is Role.WORKER))
+    return frozenset([GpuLook(place, s.m.guard)] * (s.process.role is Role.WORKER))
 
 
 def device_count(s: Session, arguments: Arguments) -> Value:

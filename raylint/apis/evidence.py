@@ -42,12 +42,14 @@ class IdsRead(NamedTuple):
 
     place: Place
     how: str
+    when: Condition
 
 
 class GpuLook(NamedTuple):
     """Marks a framework's answer that it finds no GPU."""
 
     place: Place
+    when: Condition
 
 
 def add(s: Session, sign: Sign, place: Place, detail: str = "", **more: object) -> None:
@@ -109,8 +111,9 @@ def when_empty(s: Session, sign: Sign, value: Value, place: Place | None) -> Non
     """Records what is done with the GPU ids, if it is done when there are none."""
     for mark in sources_of(value):
         if isinstance(mark, IdsRead) and _CATCHES_EMPTY.isdisjoint(s.m.catching):
-            defaults = happens(s, negate(s.process.reserved))
-            if defaults is not None:
+            # The result outlives the branch that asked for it.
+            path = s.m.logic.both(s.m.guard, mark.when)
+            if (defaults := happens(s, negate(s.process.reserved), path)) is not None:
                 add(s, sign, place or mark.place, mark.how, origin=mark.place, defaults=defaults)
 
 
@@ -118,7 +121,8 @@ def when_no_gpu(s: Session, sign: Sign, value: Value, place: Place | None) -> No
     """Records what is done with a framework's answer, if it is done when that is "none"."""
     for mark in sources_of(value):
         if isinstance(mark, GpuLook) and not s.m.catching:
-            if (defaults := happens(s, negate(s.process.available))) is not None:
+            path = s.m.logic.both(s.m.guard, mark.when)
+            if (defaults := happens(s, negate(s.process.available), path)) is not None:
                 add(s, sign, place or mark.place, defaults=defaults)
 
 

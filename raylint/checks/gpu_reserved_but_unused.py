@@ -16,7 +16,7 @@ from raylint.checks.rule import rule
 from raylint.fixing import rewrite
 from raylint.model.data import Style
 from raylint.model.findings import Edit, Finding, Fix, Label
-from raylint.model.launches import Launch
+from raylint.model.launches import Launch, Placement
 from raylint.model.programs import Project
 from raylint.model.requests import CPU, GPU
 from raylint.model.workloads import GPU_SIGNS, ID_SIGNS, Sign
@@ -34,6 +34,8 @@ def check(project: Project) -> Iterator[Finding]:
             continue
         if workload.signs(Sign.CUDA_ARGUMENT, Sign.NAMES_GPU):
             continue
+        if gpus < 1 and launch.placement is not Placement.FREE and workload.signs(*ID_SIGNS):
+            continue  # A sliver of a bundle's card is how a program learns which card that is.
         work = workload.first(Sign.COMPUTES)
         framework = workload.first(Sign.FRAMEWORK)
         # Demonstrations and measurements hold a GPU for its own sake.
