@@ -15,7 +15,7 @@ FILES = {
     "amounts.py": "GPUS = 1\n",
     "main.py": LAUNCHER,
     "idle.py": WORKER.replace("train", "unlaunched").replace("num_gpus=1", "num_gpus=0"),
-    "util.py": "def add(a, b):\n    return a + b\n",
+    "util.py": "def add(x, y):\n    return x + y\n",
     "deploy.yaml": "name: demo\n",
     "nodes.json": CLUSTER % 1,
     "raylint.toml": 'cluster = "nodes.json"\n',
@@ -98,7 +98,7 @@ def test_cached_uncached_parallel_and_serial_runs_print_the_same(project):
 def test_warm_runs_load_next_to_nothing(warm):
     warm.spawn()
     assert not {"argparse", "json", "raylint.linting"} & modules_loaded_by(warm)
-    warm.write({"util.py": "def add(a, b):\n    return b + a\n"})
+    warm.write({"util.py": "def add(x, y):\n    return y + x\n"})
     loaded = modules_loaded_by(warm, "check", "--force-exclude", "util.py")
     assert "raylint.linting" in loaded
     assert not {"libcst", "dataclasses", "pathspec", "yaml", "raylint.analysis"} & loaded
