@@ -88,7 +88,7 @@ class Sources:
                     self.text(path)
                 )
             except UnreadableFile:
-                self._entries[path] = True
+                self._entries[path] = relevance.uses_ray(data)
         return self._entries[path]
 
     def read(self, path: str) -> tuple[syntax.Module, str] | None:

@@ -33,6 +33,7 @@ _CALLS_BESIDE = {
     **dict.fromkeys((".map(", ".flat_map(", ".filter("), ("ray.data", "concurrency=", "num_gpus=")),
 }
 _RAY = re.compile(rb"ray(?:\b|_lightning)(?<![A-Za-z0-9_]ray)")
+_RAY_AS_CODE = re.compile(rb"\b(?:import|from)[^\n#]{0,80}[ ,]ray(?:\b|_lightning)|\bray\.\w")
 _TELLING_BYTES = tuple(word.encode() for word in _TELLING)
 _RECEIVER = re.compile(r"(?:(\w+|[])])\.)?\w*\Z")
 # A comment runs to its line's end and the gap is bounded, or a row of `#` takes exponential time.
@@ -46,6 +47,11 @@ _RENAMED = re.compile(
 def speaks_of_ray(data: bytes) -> bool:
     """Whether Python code names Ray, or is a fragment or a launcher that uses its words."""
     return bool(_RAY.search(data)) or any(word in data for word in _TELLING_BYTES)
+
+
+def uses_ray(data: bytes) -> bool:
+    """Like `speaks_of_ray`, but the bare word in a comment or a string does not count."""
+    return bool(_RAY_AS_CODE.search(data)) or any(word in data for word in _TELLING_BYTES)
 
 
 def _occurrences(text: str, word: str) -> list[int]:

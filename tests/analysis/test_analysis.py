@@ -124,3 +124,10 @@ def test_a_fault_in_a_rule_costs_one_file(project, monkeypatch):
     monkeypatch.delenv("RAYLINT_DEBUG", raising=False)
     found = project(a=f"{CUDA_TASK}\nwork.remote()", b="import ray\nray.init()")
     assert codes(found) == ["RAY001", "RAY101"]
+
+
+@pytest.mark.parametrize(
+    ("start", "wanted"), [("# Feeds the ray dashboard.\n", []), ("import os, ray\n", ["RAY001"])]
+)
+def test_a_huge_file_matters_only_if_it_uses_ray(project, start, wanted):
+    assert codes(project(generated=start + "x = 1\n" * 400_000)) == wanted
