@@ -1,6 +1,7 @@
 """Recall: plants mistakes in copies of real packages, and counts how many raylint reports.
 
 usage: python benchmarks/recall.py [--seed N] [--each N] [--only PACKAGE] [--misses]
+                                   [--results FILE]
 
 A plant is caught when a new error or warning of a fitting rule has a place at it. For each missed
 plant, recall_labels.tsv says (model-labelled) whether a careful reader of that package alone could
@@ -22,6 +23,7 @@ from typing import NamedTuple
 
 from packages import corpus, install
 from plants import FITTING_RULES, Plant, plants_of
+from precision import ray_version
 
 LABELS = Path(__file__).with_name("recall_labels.tsv")
 COPIES = 4
@@ -87,9 +89,10 @@ def draw(everything: Iterable[Drawn], seed: int, each: int) -> list[Drawn]:
     return chosen
 
 
-def lint(root: Path) -> list[dict]:
+def lint(root: Path, version: str) -> list[dict]:
     command = [sys.executable, "-m", "raylint", "check", "--notes", "--output-format", "json"]
-    result = subprocess.run([*command, "--isolated"], cwd=root, capture_output=True, text=True)
+    command += ["--isolated", "--ray-version", version]
+    result = subprocess.run(command, cwd=root, capture_output=True, text=True)
     if result.returncode not in (0, 1):
         raise SystemExit(f"raylint failed on a planted copy:\n{result.stderr}")
     return json.loads(result.stdout)
@@ -121,19 +124,19 @@ def try_plants(source: Path, chosen: list[Drawn]) -> Iterator[Result]:
         paths = (Path(folder, name) for name in names)
         return [path.name for path in paths if path.suffix not in _READ and not path.is_dir()]
 
-    by_file = defaultdict(list)
+    version, by_file = ray_version(source), defaultdict(list)
     for drawn in chosen:
         by_file[drawn.plant.path].append(drawn)
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder, "copy")
         shutil.copytree(source, root, ignore=unread, copy_function=shutil.copyfile)
-        before = {_key(finding) for finding in lint(root)}
+        before = {_key(finding) for finding in lint(root, version)}
         for turn in range(max(map(len, by_file.values()))):
             for path, drawns in by_file.items():
                 text = (source / path).read_bytes()
                 planted = drawns[turn].plant.planted(text) if turn < len(drawns) else text
                 (root / path).write_bytes(planted)
-            new = [finding for finding in lint(root) if _key(finding) not in before]
+            new = [finding for finding in lint(root, version) if _key(finding) not in before]
             yield from (judge(each[turn], new) for each in by_file.values() if turn < len(each))
 
 
@@ -168,10 +171,13 @@ def describe(result: Result, root: Path, label: Label | None) -> Iterator[str]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("--seed", type=int, default=1, help="another seed draws other plants")
+    parser.add_argument("--seed", type=int, default=2, help="another seed draws other plants")
     parser.add_argument("--each", type=int, default=50, help="the most plants of one kind")
     parser.add_argument("--only", action="append", help="try only this package's plants")
     parser.add_argument("--misses", action="store_true", help="show the labelled sure misses too")
+    parser.add_argument(
+        "--results", type=Path, help="keep outcomes in this file, and do not try those plants again"
+    )
     arguments = parser.parse_args()
     roots = {each.partition("==")[0]: install(each) for each in corpus()}
     if unknown := set(arguments.only or ()) - set(roots):
@@ -179,10 +185,17 @@ def main() -> int:
     everything = [drawn for package, root in roots.items() for drawn in candidates(package, root)]
     chosen = draw(everything, arguments.seed, arguments.each)
     labels, results = read_labels(), []
+    kept = arguments.results
+    outcomes = json.loads(kept.read_bytes()) if kept and kept.exists() else {}
     for package in arguments.only or roots:
-        if own := [drawn for drawn in chosen if drawn.package == package]:
-            print(f"{package}: {len(own)} plants", file=sys.stderr)
-            results += try_plants(roots[package], own)
+        own = [drawn for drawn in chosen if drawn.package == package]
+        if untried := [drawn for drawn in own if drawn.id not in outcomes]:
+            print(f"{package}: {len(untried)} plants", file=sys.stderr)
+            for drawn, *outcome in try_plants(roots[package], untried):
+                outcomes[drawn.id] = outcome
+            if kept:
+                kept.write_text(json.dumps(outcomes, indent=1), encoding="utf-8")
+        results += (Result(drawn, *outcomes[drawn.id]) for drawn in own)
     for result in sorted(results):
         label = labels.get(result.drawn.id)
         if not result.caught and (label is None or (arguments.misses and label.sure)):
