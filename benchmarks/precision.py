@@ -72,7 +72,6 @@ def main() -> int:
         checked = _CHECKED.search(summary)
         counts = {
             "Launches": int(checked[1]) if checked else 0,
-            "Not fully understood": len({match[0].partition(" ")[0] for match in unknown}),
             "Unknown requests": sum(match[2] == "request" for match in unknown),
             "Unknown workloads": sum(match[2] == "workload" for match in unknown),
             "Errors and warnings": len(serious),

@@ -19,6 +19,7 @@ SMALL_PROJECT = 60
 """Up to this many Python files, every import is followed at once."""
 
 _WORTH_AN_INDEX = 50
+_MOST_PARSED_BYTES = 4 * 2**20
 _EMPTY = syntax.Module(0, 0, [], [], [])
 _WORD = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")
 
@@ -103,6 +104,12 @@ class Sources:
                 self.refuse(path, error.reason, error.offset)
         tree = self._trees[path]
         return (tree, self.text(path)) if tree else None
+
+    def trim(self) -> None:
+        """Keeps a worker's memory bounded. A tree that is needed again comes from the store."""
+        if sum(len(self.data(path)) for path in self._trees) > _MOST_PARSED_BYTES:
+            self._trees.clear()
+            self._indexes.clear()
 
     def _key(self, path: str) -> str:
         return f"syntax {self.workspace.kind(path)} {digest(self.data(path))}"

@@ -37,6 +37,7 @@ class _Work:
     def __call__(self, index: int, announce: workers.Announce) -> Outcome:
         sources, unit = self.sources, self.units[index]
         sources.on_parse, sources.read_files, sources.searched = announce, {unit.path}, {}
+        sources.trim()
         programs = []
         try:
             context = Context(sources, self.version, unit.cluster, unit.invocation)

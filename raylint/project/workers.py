@@ -58,6 +58,10 @@ def _serve(
             while True:
                 result = work(pipe.recv(), lambda path: pipe.send((False, path)))
                 pipe.send((True, result))
+                if gc.get_count()[1]:
+                    # What was alive during a collection of young objects is garbage by now.
+                    gc.collect()
+                    gc.freeze()
         except (EOFError, OSError):
             pass
 
