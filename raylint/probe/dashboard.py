@@ -3,6 +3,7 @@
 import base64
 import json
 import os
+import time
 import urllib.request
 from http.client import HTTPException
 from typing import Any
@@ -13,6 +14,9 @@ from raylint.errors import RaylintError
 from raylint.probe.remote.inspection import tidy
 from raylint.probe.target import Target, network_trouble, unreachable
 from raylint.probe.tokens import find_token, refusal
+
+_RETRIES = 2
+_PAUSE_SECONDS = 0.5
 
 
 class Rejected(RaylintError):
@@ -50,6 +54,17 @@ class Dashboard:
                     return
                 break
         raise unreachable(self._target, "it is not a Ray dashboard")
+
+    def poll(self, path: str) -> dict[str, Any]:
+        """A long probe reads many times, and one lost answer must not end it."""
+        for _ in range(_RETRIES):
+            try:
+                return self.ask("GET", path)
+            except Rejected:
+                raise
+            except RaylintError:
+                time.sleep(_PAUSE_SECONDS)
+        return self.ask("GET", path)
 
     def ask(
         self, method: str, path: str, body: object = None, seconds: float = 30

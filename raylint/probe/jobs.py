@@ -85,11 +85,11 @@ class Jobs:
     def _follow(self, job: str, send: Callable[..., None]) -> None:
         seen = 0
         while True:
-            state = self._dashboard.ask("GET", job)
+            state = self._dashboard.poll(job)
             log = ""
             if state.get("status") != "PENDING":
                 with contextlib.suppress(Rejected):
-                    log = self._dashboard.ask("GET", f"{job}/logs").get("logs", "")
+                    log = self._dashboard.poll(f"{job}/logs").get("logs", "")
             whole_lines = log.split("\n")[:-1]
             events = [line for line in whole_lines if line.startswith(_MARKER)]
             for line in events[seen:]:

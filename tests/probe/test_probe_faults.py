@@ -13,6 +13,7 @@ import pytest
 from live_clusters import PROBE
 
 from raylint.cli import main
+from raylint.probe.dashboard import Dashboard
 from raylint.probe.runtime_env import packed, read_runtime_env
 from raylint.probe.target import choose_target
 
@@ -60,6 +61,22 @@ def test_a_web_server_that_is_no_dashboard():
         threading.Thread(target=server.handle_request, daemon=True).start()
         line = complaint("--address", f"http://{address_of(server.socket)}")
     assert line.endswith("it is not a Ray dashboard")
+
+
+def test_one_lost_answer_from_the_dashboard_is_asked_for_again():
+    answers = [b"", b'HTTP/1.0 200 OK\r\n\r\n{"status": "RUNNING"}']
+
+    class Page(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.wfile.write(answers.pop(0))
+
+    with HTTPServer(("127.0.0.1", 0), Page) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        dashboard = Dashboard(choose_target(f"http://{address_of(server.socket)}"))
+        try:
+            assert dashboard.poll("/api/jobs/a") == {"status": "RUNNING"}
+        finally:
+            server.shutdown()
 
 
 def test_ray_is_not_installed(tmp_path):
