@@ -58,7 +58,6 @@ _ACCEPTED = {
     "no options": "",
     "job": "entrypoint_num_cpus entrypoint_num_gpus entrypoint_memory entrypoint_resources",
 }
-APIS = tuple(_ACCEPTED)
 
 _ENTRY = re.compile(r"(\w+)(?:\+(\d+))?(?:-(\d+))?")
 _RESOURCE_WORD = re.compile(

@@ -46,12 +46,16 @@ _RENAMED = re.compile(
 
 def speaks_of_ray(data: bytes) -> bool:
     """Whether Python code names Ray, or is a fragment or a launcher that uses its words."""
-    return bool(_RAY.search(data)) or any(word in data for word in _TELLING_BYTES)
+    return bool(_RAY.search(data)) or _holds_telling_word(data)
 
 
 def uses_ray(data: bytes) -> bool:
     """Like `speaks_of_ray`, but the bare word in a comment or a string does not count."""
-    return bool(_RAY_AS_CODE.search(data)) or any(word in data for word in _TELLING_BYTES)
+    return bool(_RAY_AS_CODE.search(data)) or _holds_telling_word(data)
+
+
+def _holds_telling_word(data: bytes) -> bool:
+    return any(word in data for word in _TELLING_BYTES)
 
 
 def _occurrences(text: str, word: str) -> list[int]:
@@ -86,7 +90,8 @@ def renames_ray(text: str) -> bool:
 
 def has_spaced_callee(text: str) -> bool:
     """Whether a call site such as `ray. remote (` slips past `call_sites`."""
-    return len(call_sites(_LOOSE.sub("", text))) > len(call_sites(text))
+    tight = _LOOSE.sub("", text)
+    return tight != text and len(call_sites(tight)) > len(call_sites(text))
 
 
 def is_entry(text: str) -> bool:
