@@ -12,7 +12,7 @@ from raylint.project import relevance
 from raylint.project.cache import Store
 from raylint.project.stamps import digest
 from raylint.project.workspace import Workspace
-from raylint.readers import syntax
+from raylint.readers import python, syntax
 from raylint.readers.documents import UnreadableFile
 
 SMALL_PROJECT = 60
@@ -114,9 +114,6 @@ class Sources:
     def _key(self, path: str) -> str:
         return f"syntax {self.workspace.kind(path)} {digest(self.data(path))}"
 
-    def is_stored(self, path: str) -> bool:
-        return path not in self._is_python or self.store.get(self._key(path)) is not None
-
     @contextmanager
     def shared(self, several_workers: bool) -> Iterator[None]:
         """With no cache, workers still pass each other what they have parsed."""
@@ -135,11 +132,9 @@ class Sources:
         key = self._key(path)
         if (stored := self.store.get(key)) and (tree := syntax.load(stored)):
             return tree
-        from raylint.readers.python import parse  # libcst takes long to import
-
         self.on_parse(path)
         try:
-            tree = document.parsed(parse)
+            tree = document.parsed(python.parse)
             if self.store.enabled:
                 self.store.put(key, syntax.dump(tree))
         except RecursionError:

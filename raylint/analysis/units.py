@@ -80,8 +80,6 @@ def _evaluate(
     outcomes: dict[int, Outcome] = {}
     sizes = [len(sources.data(unit.path)) for unit in units]
     count = workers.worker_count(1 + sum(sizes) // BYTES_PER_WORKER)
-    if not all(sources.is_stored(unit.path) for unit in units):
-        import raylint.readers.python  # noqa: F401 (once, before the workers fork)
     with sources.shared(count > 1):
         while waiting := [index for index in range(len(units)) if index not in outcomes]:
             waiting.sort(key=lambda index: -sizes[index])

@@ -7,25 +7,48 @@ from __future__ import annotations
 
 import json
 from bisect import bisect_right
-from collections.abc import Iterator
-from typing import Any, ClassVar
+from collections.abc import Callable, Iterator
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any, ClassVar
 
+_PLAIN_TYPES = ("bool", "int", "str", "list[str]")
 _KINDS: dict[str, type[Node]] = {}
 
 
 class Node:
-    """Fields are the annotations, in order. Cheaper to define and to build than a dataclass."""
+    """Fields are the annotations, in order. Cheaper to define than a dataclass."""
 
-    fields: ClassVar[tuple[str, ...]] = ("start", "end")
+    fields: ClassVar[tuple[str, ...]]
+    branches: ClassVar[dict[str, int]]
+    """The fields that hold nodes, with their places among the fields."""
+    stored: ClassVar[Callable[[Node], tuple[Any, ...]]]
+    """Gives the fields, and then the name of the class."""
     start: int
     end: int
 
-    def __init__(self, *values: object) -> None:
-        self.__dict__ = dict(zip(self.fields, values, strict=True))
+    if TYPE_CHECKING:
+
+        def __init__(self, *values: object) -> None: ...
 
     def __init_subclass__(cls) -> None:
-        cls.fields += tuple(cls.__annotations__)
+        types = {"start": "int", "end": "int", **cls.__annotations__}
+        cls.fields = tuple(types)
+        cls.branches = {
+            name: index
+            for index, name in enumerate(types)
+            if not types[name].startswith(_PLAIN_TYPES)
+        }
+        cls.stored = attrgetter(*types, "__class__.__name__")
+        cls.__init__ = _initialiser(cls.fields)  # type: ignore[method-assign]
         _KINDS[cls.__name__] = cls
+
+
+def _initialiser(fields: tuple[str, ...]) -> Any:
+    """Written out as dataclasses do it, which runs four times as fast as a loop."""
+    names: dict[str, Any] = {}
+    stores = "; ".join(f"self.{name} = {name}" for name in fields)
+    exec(f"def __init__(self, {', '.join(fields)}): {stores}", names)
+    return names["__init__"]
 
 
 class Name(Node):
@@ -287,11 +310,12 @@ class Module(Node):
 
 
 def children(node: Node) -> list[Node]:
-    found = []
-    for value in vars(node).values():
+    found: list[Node] = []
+    for name in node.branches:
+        value = getattr(node, name)
         if type(value) is list:
-            found += [item for item in value if isinstance(item, Node)]
-        elif isinstance(value, Node):
+            found += filter(None, value)
+        elif value:
             found.append(value)
     return found
 
@@ -323,23 +347,27 @@ def _child_at(node: Node, offset: int) -> Node | None:
 
 
 def dump(module: Module) -> str:
+    """Each node becomes a list that ends with the name of its class."""
     return json.dumps(
-        module,
-        default=lambda node: {type(node).__name__: list(vars(node).values())},
-        separators=(",", ":"),
-        check_circular=False,
+        module, default=lambda node: node.stored(node), separators=(",", ":"), check_circular=False
     )
-
-
-def _node(pairs: list[tuple[str, Any]]) -> Node:
-    ((kind, values),) = pairs
-    return _KINDS[kind](*values)
 
 
 def load(text: str) -> Module | None:
     """The module that `dump` wrote; None if the text is damaged."""
     try:
-        module = json.loads(text, object_pairs_hook=_node)
-    except (ValueError, KeyError, TypeError, RecursionError):
+        module = _restored(json.loads(text))
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return None
     return module if isinstance(module, Module) else None
+
+
+def _restored(values: list[Any]) -> Any:
+    """A node, or a list of them."""
+    if type(values[-1]) is not str:
+        return [value and _restored(value) for value in values]
+    kind = _KINDS[values.pop()]
+    for index in kind.branches.values():
+        if values[index]:
+            values[index] = _restored(values[index])
+    return kind(*values)

@@ -2,15 +2,13 @@
 
 import ast
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
-
-import libcst
 
 from raylint.readers import syntax
-from raylint.readers.documents import UnreadableFile
 from raylint.readers.python.limits import check_limits
+from raylint.readers.python.nodes import ParserSyntaxError
+from raylint.readers.python.parser import parse_natively, parse_publicly
 from raylint.readers.python.statements import StatementReader
+from raylint.readers.unreadable import UnreadableFile
 
 _LONE_CARRIAGE_RETURN = re.compile(r"\r(?!\n)")
 
@@ -21,27 +19,21 @@ def parse(source: str) -> syntax.Module:
         source = _LONE_CARRIAGE_RETURN.sub("\n", source)
     check_limits(source)
     try:
-        with _unvalidated():
-            tree = libcst.parse_module(source)
-    except libcst.ParserSyntaxError as error:
+        return _read(source)
+    except ParserSyntaxError as error:
         raise _syntax_error(source, error) from None
-    except (libcst.CSTValidationError, libcst.CSTLogicError, SyntaxError, ValueError) as error:
-        raise UnreadableFile(f"the parser rejected it ({type(error).__name__})") from None
-    return StatementReader(source).module(tree)
 
 
-@contextmanager
-def _unvalidated() -> Iterator[None]:
-    """A parsed tree needs no check of each node, which takes a fifth of the time."""
-    validate = libcst.CSTNode.__post_init__
-    libcst.CSTNode.__post_init__ = lambda self: None  # type: ignore[method-assign]
+def _read(source: str) -> syntax.Module:
     try:
-        yield
-    finally:
-        libcst.CSTNode.__post_init__ = validate  # type: ignore[method-assign]
+        return StatementReader(source).module(parse_natively(source))
+    except (ParserSyntaxError, UnreadableFile, RecursionError):
+        raise
+    except Exception:  # This release of libcst works otherwise inside.
+        return StatementReader(source).module(parse_publicly(source))
 
 
-def _syntax_error(source: str, error: libcst.ParserSyntaxError) -> UnreadableFile:
+def _syntax_error(source: str, error: ParserSyntaxError) -> UnreadableFile:
     row, column, reason = error.raw_line, error.raw_column, "invalid syntax"
     # Python's own parser names the cause and its place, where libcst lists tokens.
     try:

@@ -3,7 +3,7 @@
 libcst's own positions cost more than the parse, and describe regenerated text.
 """
 
-from raylint.readers.documents import UnreadableFile
+from raylint.readers.unreadable import UnreadableFile
 
 
 class Cursor:

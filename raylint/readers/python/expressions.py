@@ -1,17 +1,22 @@
 """libcst's expressions into the compact form."""
 
+from __future__ import annotations
+
 import ast
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
-
-import libcst as cst
+from typing import TYPE_CHECKING, Any
 
 from raylint.readers import syntax
-from raylint.readers.documents import UnreadableFile
 from raylint.readers.python.cursor import Cursor
 from raylint.readers.syntax import Node
+from raylint.readers.unreadable import UnreadableFile
+
+if TYPE_CHECKING:
+    import libcst as cst
+else:
+    from raylint.readers.python import nodes as cst
 
 _KEYWORDS = {"True": True, "False": False, "None": None}
 _WORDS = {"In": ["in"], "NotIn": ["not", "in"], "Is": ["is"], "IsNot": ["is", "not"]}
@@ -243,7 +248,7 @@ class ExpressionReader(Cursor):
 
     def _comprehension(self, kind: str, node: Any, brackets: str) -> Node:
         start = self.take(brackets[0]) if brackets else None
-        key = self.expression(node.key) if hasattr(node, "key") else None
+        key = self.optional(getattr(node, "key", None))
         element = self.expression(node.elt if hasattr(node, "elt") else node.value)
         start = self.outer_start if start is None else start
         clauses = []

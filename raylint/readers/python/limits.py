@@ -2,7 +2,7 @@
 
 import re
 
-from raylint.readers.documents import UnreadableFile
+from raylint.readers.unreadable import UnreadableFile
 
 MAX_BRACKETS = 100
 MAX_OPERATORS = 1000

@@ -1,13 +1,18 @@
 """libcst's statements into the compact form."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from __future__ import annotations
 
-import libcst as cst
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
 
 from raylint.readers import syntax
 from raylint.readers.python.expressions import Bindings, ExpressionReader
 from raylint.readers.syntax import Node
+
+if TYPE_CHECKING:
+    import libcst as cst
+else:
+    from raylint.readers.python import nodes as cst
 
 
 class StatementReader(ExpressionReader):
@@ -170,9 +175,11 @@ class StatementReader(ExpressionReader):
 
     def read_LazyImport(self, node: Any) -> list[Node]:
         self.take("lazy")
-        return self.read_ImportFrom(node) if hasattr(node, "module") else self.read_Import(node)
+        return self.read_Import(node)
 
-    read_LazyImportFrom = read_LazyImport
+    def read_LazyImportFrom(self, node: Any) -> list[Node]:
+        self.take("lazy")
+        return self.read_ImportFrom(node)
 
     def read_If(self, node: cst.If, keyword: str = "if") -> Node:
         start = self.take(keyword)
@@ -262,16 +269,28 @@ class StatementReader(ExpressionReader):
             values = self._pattern(inner) if inner else []
             if inner:
                 self.take("as")
-            self.target(node.name or cst.Name("_"))
+            self.target(node.name or cst.Name(value="_"))
             return values
-        for child in node.children:
-            if isinstance(child, cst.BaseExpression):
-                self.target(child) if child is getattr(node, "rest", None) else self.expression(
-                    child
-                )
-            else:
-                self._pattern(child)
+        if isinstance(node, cst.MatchSequenceElement):
+            self._pattern(node.value)
+        elif isinstance(node, cst.MatchMapping):
+            self._keyed_patterns(node.elements)
+            if node.rest:
+                self.target(node.rest)
+        elif isinstance(node, cst.MatchList | cst.MatchTuple | cst.MatchClass):
+            if isinstance(node, cst.MatchClass):
+                self.expression(node.cls)
+            for element in node.patterns:
+                self._pattern(element)
+            self._keyed_patterns(getattr(node, "kwds", ()))
         return None
+
+    def _keyed_patterns(
+        self, elements: Sequence[cst.MatchMappingElement | cst.MatchKeywordElement]
+    ) -> None:
+        for element in elements:
+            self.expression(element.key)
+            self._pattern(element.pattern)
 
     def _decorators(self, nodes: Sequence[cst.Decorator]) -> tuple[int | None, list[Node]]:
         start, decorators = None, []
