@@ -9,6 +9,6 @@ from raylint.model.programs import Project
 
 @rule("RAY001", "unreadable-file")
 def check(project: Project) -> Iterator[Finding]:
-    for place, reason in project.unreadable:
+    for place, reason, what in project.unreadable:
         advice = "mend the file, or leave it out with `exclude`"
-        yield Finding("error", f"this file was not checked: {reason}", Label(place), advice)
+        yield Finding("error", f"this {what} was not checked: {reason}", Label(place), advice)

@@ -35,7 +35,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     summary = Summary(wants_color(sys.stderr, linted.settings.color), is_unicode(sys.stderr))
     unread = [each for each in project.unreadable if linted.is_named(each.place.file)]
-    for place, reason in unread:
+    for place, reason, _ in unread:
         summary.alert(f"{place_name(linted.span(place))} was not planned: {reason}")
     if arguments.node or arguments.cluster:
         for line in _overruled(linted, project, sections):

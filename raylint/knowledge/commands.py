@@ -1,5 +1,10 @@
 """The command lines of Ray's tools, and the programs that run another command."""
 
+import re
+
+RAY_COMMAND = re.compile(r"(?<![\w-])ray[\s\\]+(?:start|symmetric-run|job[\s\\]+submit)\b")
+"""The commands that state resources."""
+
 
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())

@@ -15,7 +15,8 @@ class Place(NamedTuple):
 
 
 class Unreadable(NamedTuple):
-    """A file that may matter and was not checked."""
+    """A file, or a part of one, that may matter and was not checked."""
 
     place: Place
     reason: str
+    what: str = "file"

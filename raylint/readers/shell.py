@@ -12,8 +12,10 @@ from functools import cache
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
-from raylint.model.places import Place
+from raylint.knowledge.commands import RAY_COMMAND
+from raylint.model.places import Place, Unreadable
 from raylint.readers.excerpts import HOLE, Excerpt
+from raylint.readers.shell_splitting import SimpleCommand, alone, innermost, split
 from raylint.readers.shell_variables import Variables, word_nodes
 from raylint.readers.shell_words import MAX_WORDS, Word
 
@@ -66,6 +68,10 @@ class Script:
     commands: list[Command] = field(default_factory=list)
     complete: bool = True
     """False when it may run more commands than these."""
+    recovered: list[Command] = field(default_factory=list)
+    """Ray's commands that could only be read alone. When and where they run is unknown."""
+    faults: list[Unreadable] = field(default_factory=list)
+    """Ray's commands that are not valid shell."""
 
 
 def read(
@@ -87,6 +93,8 @@ def read(
         if name not in reader.called:
             reader.values.pop("@", None)
             reader.either([[body]], context)
+    if not reader.script.complete and RAY_COMMAND.search(source.text):
+        reader.recover(context)
     return reader.script
 
 
@@ -121,6 +129,34 @@ class _Reader:
         self.called: set[str] = set()
         self.script = Script()
         self.steps = self.depth = 0
+        self.spans: dict[tuple[int, int], list[Command]] = {}
+        """What was read of each command in the text, by its offsets."""
+
+    def recover(self, context: Context) -> None:
+        """Reads Ray's commands that the tree does not hold as written, or that were not reached."""
+        source = self.expand.source
+        commands, faults = split(source.text)
+        faults = [f for f in faults if RAY_COMMAND.search(source.text, f.start, f.end)]
+        lost = innermost(command for command in commands if self.is_lost(command))
+        spoilt = {at for fault in faults for at in range(fault.start, fault.end)}
+        spoilt.update(at for command in lost for at in range(command.start, command.end))
+        misread = {id(c) for span, found in self.spans.items() if span[0] in spoilt for c in found}
+        self.script.commands = [each for each in self.script.commands if id(each) not in misread]
+        for fault in faults:
+            place = source.place(fault.offset, fault.offset + 1)
+            self.script.faults.append(Unreadable(place, fault.reason, "Ray command"))
+        self.functions.clear()
+        for command, node in zip(lost, _parse(alone(lost)).named_children, strict=False):
+            self.values.clear()
+            if found := self.command(node, context.arm()):
+                body = source.cut(*command.document) if command.document else None
+                self.script.recovered.append(replace(found, input=Excerpt(body) if body else None))
+
+    def is_lost(self, command: SimpleCommand) -> bool:
+        text, found = self.expand.source.text, self.spans.get((command.start, command.end))
+        if command.document and RAY_COMMAND.search(text, *command.document):
+            return not any(each.input for each in found or ())
+        return found is None and bool(RAY_COMMAND.search(text, command.start, command.end))
 
     def run(self, node: Node, context: Context) -> None:
         self.steps += 1 + (node.end_byte - node.start_byte) // 2000
@@ -154,6 +190,13 @@ class _Reader:
         self.variables.forget(changed)
 
     def _command(self, node: Node, context: Context, redirects: Sequence[Node] = ()) -> None:
+        if command := self.command(node, context, redirects):
+            self.script.commands.append(command)
+
+    def command(
+        self, node: Node, context: Context, redirects: Sequence[Node] = ()
+    ) -> Command | None:
+        """None for a call of a function, which is read instead."""
         nodes = word_nodes(node)
         redirects = [*node.children_by_field_name("redirect"), *redirects]
         for redirect in redirects:  # The grammar takes words after `> file` for more files.
@@ -161,17 +204,19 @@ class _Reader:
         words = self.expand.words(nodes)
         self.steps += len(words) // 8
         if node.has_error or not words:
-            return
-        name = words[0].text
+            return None
+        name, span = words[0].text, (node.start_byte, nodes[-1].end_byte)
+        read_here = self.spans.setdefault(span, [])
         if name in self.functions:
             self.call(name, words[1:], node, context)
-            return
-        place = self.expand.source.place(node.start_byte, nodes[-1].end_byte)
+            return None
+        place = self.expand.source.place(*span)
         environment = self.variables.environment(node, place)
         self.steps += len(environment) // 20
         document = next(filter(None, map(self.here_document, redirects)), None)
-        self.script.commands.append(Command(tuple(words), place, environment, context, document))
         self.variables.apply_builtin(node, words, redirects)
+        read_here.append(Command(tuple(words), place, environment, context, document))
+        return read_here[-1]
 
     def call(self, name: str, arguments: Sequence[Word], node: Node, context: Context) -> None:
         self.called.add(name)

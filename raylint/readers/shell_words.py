@@ -16,15 +16,9 @@ if TYPE_CHECKING:
 MAX_WORDS = 512
 MAX_LENGTH = 20_000
 
-_EXPANSIONS = frozenset(
-    [
-        "simple_expansion",
-        "expansion",
-        "command_substitution",
-        "process_substitution",
-        "arithmetic_expansion",
-        "ansi_c_string",
-    ]
+_EXPANSIONS = (
+    *("simple_expansion", "expansion", "arithmetic_expansion"),
+    *("command_substitution", "process_substitution", "ansi_c_string"),
 )
 _ORDINARY = re.compile(r"""[^'"\\$`<>]+""")
 _SUBSTITUTES = re.compile(r"[`(]|\$['\[]|\$\{(?!\w+\})")

@@ -75,6 +75,54 @@ def test_a_value_remembers_its_assignment_and_its_use():
     assert text[slice(*value.written()[1:])] == "$n"
 
 
+START = "ray start --head --num-gpus=2"
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        f"{START} --num-cpus=$((10#$n))",
+        f'{START} ${{disk:+--resources={{"disk":1}}}} >log 2>&1 &',
+        f"{START} `# it's optional` \\\n  --block",
+        f'[ "$a" = ~ -o "$b" = ~ ] && echo "it\'s"\n{START}',
+        f"case $a in\n a) ;&\n b) {START} ;;&\nesac",
+        f"! [ a \\> b ]\ncat <<E\nit's (not) ray start\nE\nif {START}; then :; fi",
+        f"! [ a \\> b ]\nwords=(ray start # it's\n --block)\nout=$({START})",
+        f"! [ a \\> b ]\n[[ 'ray start' =~ (a|b) ]]\n# ray start's (flags\nA=$(b) {START}",
+        "for a in {1..500}; do " * 2 + "b;" + " done;" * 2 + START,
+    ],
+)
+def test_a_ray_command_is_read_once_where_the_tree_fails(script):
+    found = read(script + "\necho end\n")
+    commands = [[word.text for word in c.words] for c in (*found.commands, *found.recovered)]
+    assert [words[:4] for words in commands if words[0] == "ray"] == [START.split()]
+    assert not found.faults and not found.complete
+
+
+def test_a_lost_command_keeps_its_here_document():
+    (command,) = read(f"ssh node$((10#$n)) <<E\n{START}\nE\n").recovered
+    assert command.input.text.strip() == START
+
+
+@pytest.mark.parametrize(
+    ("script", "culprit"),
+    [
+        (f'echo "starting\n{START}', '"starting'),
+        (f"{START} --resources='{{}}", "'{}"),
+        (f"{START} --num-cpus=$(nproc", "(nproc"),
+        (f"{START} (on the head)", "(on"),
+    ],
+)
+def test_a_ray_command_that_the_shell_rejects_is_a_fault(script, culprit):
+    found = read(script + "\n")
+    assert [fault.place.start for fault in found.faults] == [script.index(culprit)]
+    assert not any(c.words[0].text == "ray" for c in (*found.commands, *found.recovered))
+
+
+def test_a_fault_after_the_last_ray_command_is_not_ours():
+    assert read(f'{START}\necho "done\n').faults == []
+
+
 def test_only_exported_variables_reach_a_command():
     command = read("a=1; export b=2; c=3 show").commands[0]
     assert {name: word.text for name, word in command.environment.items()} == {"b": "2", "c": "3"}

@@ -82,6 +82,9 @@ class Follower:
                 where = replace(where, folders=(folder, *where.folders[:3]))
             else:
                 self.command(command, replace(where, environment=command.environment))
+        for command in script.recovered:
+            self.command(command, replace(where, host=None, environment=command.environment))
+        self.reading.unreadable += script.faults
         self._nesting -= 1
 
     def submit(self, job: Invocation, entrypoint: Excerpt | Command, where: Whereabouts) -> None:

@@ -6,12 +6,12 @@ from raylint.apis.clusters.commands import Follower
 from raylint.apis.clusters.reading import NOWHERE, Reading, Run
 from raylint.apis.clusters.values import items, strings, text
 from raylint.apis.clusters.wrappers import Whereabouts
+from raylint.knowledge.commands import RAY_COMMAND
 from raylint.model.data import Data, Items, Scalar, Table
 from raylint.model.nodes import Start
 from raylint.readers.shell import Command
 from raylint.readers.shell_words import Word
 
-_RAY_COMMAND = re.compile(r"(?<![\w-])ray\s+(?:start|job\s+submit)\b")
 _COMMAND_KEYS = ("entrypoint", "command", "args")
 _SCRIPT_KEYS = ("run", "script")
 _KUBERNETES_VARIABLE = re.compile(r"\$\(\w+\)")
@@ -19,7 +19,7 @@ _KUBERNETES_VARIABLE = re.compile(r"\$\(\w+\)")
 
 def runs_ray(container: Table) -> bool:
     words = (s for key in _COMMAND_KEYS for s in strings(container.get(key)))
-    return bool(_RAY_COMMAND.search(" ".join(map(text, words))))
+    return bool(RAY_COMMAND.search(" ".join(map(text, words))))
 
 
 def read_container(reading: Reading, container: Table) -> list[Start]:
@@ -30,7 +30,7 @@ def read_container(reading: Reading, container: Table) -> list[Start]:
     words = [word for item in lists if (word := _word(reading, item))]
     lines = [part for part in parts if isinstance(part, Scalar)]
     where = Whereabouts(None)
-    if words and _RAY_COMMAND.search(words[0].text):
+    if words and RAY_COMMAND.search(words[0].text):
         lines += [item for item in lists if isinstance(item, Scalar)]  # KubeRay joins them.
     elif words and not lines:
         follower.command(Command(tuple(words), words[-1].place, {}), where)
@@ -44,7 +44,7 @@ def read_lines(reading: Reading, lines: list[Scalar]) -> list[Start]:
 
 def _finish(follower: Follower, lines: list[Scalar], where: Whereabouts) -> list[Start]:
     for line in lines:
-        if _RAY_COMMAND.search(text(line)) and (word := _word(follower.reading, line)):
+        if RAY_COMMAND.search(text(line)) and (word := _word(follower.reading, line)):
             follower.script(word.value, where)
     for invocation in follower.invocations:
         if invocation.submitted:  # Its cluster is wherever the other tool has put one.
@@ -69,7 +69,9 @@ def read_other_tool(reading: Reading, data: Data) -> None:
         read_container(reading, data)
     for field in data.fields:
         if field.name in _SCRIPT_KEYS:
+            faults = len(reading.unreadable)
             read_lines(reading, strings(field.value))
+            del reading.unreadable[faults:]  # A CI step may be PowerShell or Python.
         elif field.name not in _COMMAND_KEYS:
             read_other_tool(reading, field.value)
     if any(not start.head for start in reading.starts[before:]) and data.place:
