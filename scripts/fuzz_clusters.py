@@ -6,12 +6,11 @@ import re
 from pathlib import Path
 
 from raylint.apis.clusters import read_cluster_files
+from raylint.fixing.apply import apply_fixes
 from raylint.knowledge.catalogue import RULES
 from raylint.model.programs import Project
 from raylint.model.versions import RayVersion
 from raylint.project.workspace import Workspace
-from raylint.readers import shell, yaml
-from raylint.readers.excerpts import Excerpt
 
 CHECKS = [
     importlib.import_module(f"raylint.checks.{name.replace('-', '_')}").check
@@ -44,12 +43,6 @@ def reworded(rng: random.Random, text: str) -> str:
     return text
 
 
-def parses(path: Path, text: str) -> bool:
-    if path.suffix == ".yaml":
-        return yaml.read(Excerpt.of_file(str(path), text))[1] is None
-    return shell.parses(text)
-
-
 def check_cluster_file(path: Path, data: bytes) -> None:
     """Every place lies inside the file, and no fix breaks its syntax."""
     files = {str(path): data, str(path.with_name("job.py")): b""}
@@ -60,8 +53,6 @@ def check_cluster_file(path: Path, data: bytes) -> None:
     places = [each.place for each in (*definitions.invocations, *definitions.unreadable)]
     for finding in (finding for rule in CHECKS for finding in rule.check(project)):
         places += [label.place for label in (finding.at, *finding.related)]
-        if finding.fix and parses(path, text):
-            ((place, content),) = finding.fix.edits
-            assert parses(path, text[: place.start] + content + text[place.end :]), finding.fix
+        assert not apply_fixes([finding], workspace.document).rejected, finding.fix
     for place in places:
         assert place.file == str(path) and 0 <= place.start <= place.end <= len(text), place

@@ -83,11 +83,7 @@ def inherited_placement(s: Session, launch: Launch) -> Launch:
 
 def draft(s: Session, launch: Launch, environment: Data | None = None) -> Draft:
     """Records a launch. Launches from one line with one request become one, with a count."""
-    bundles = (
-        [launch.request, *(bundle for bundle, _ in launch.group.runs)]
-        if launch.group
-        else [launch.request]
-    )
+    bundles = launch.request_and_group()
     requests.note_unknowns(s, *bundles)
     # Beside work that is launched, an unused definition is likely meant for another cluster.
     is_spare = not launch.launched and any(other.launch.launched for other in s.drafted)

@@ -31,28 +31,11 @@ from raylint.model.requests import Bundle, Group
 from raylint.model.workloads import GPU_SIGNS, Workload
 
 _BUILDERS = frozenset(
-    [
-        "environment",
-        "env_runners",
-        "rollouts",
-        "resources",
-        "learners",
-        "training",
-        "evaluation",
-        "framework",
-        "api_stack",
-        "experimental",
-        "multi_agent",
-        "offline_data",
-        "reporting",
-        "checkpointing",
-        "debugging",
-        "fault_tolerance",
-        "callbacks",
-        "exploration",
-        "rl_module",
-        "python_environment",
-    ]
+    """
+    environment env_runners rollouts resources learners training evaluation framework api_stack
+    experimental multi_agent offline_data reporting checkpointing debugging fault_tolerance
+    callbacks exploration rl_module python_environment
+    """.split()
 )
 
 

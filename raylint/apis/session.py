@@ -273,11 +273,7 @@ def _common(clusters: list[Cluster | None]) -> Cluster:
 
 
 def _shape(launch: Launch) -> dict[str, object]:
-    bundles = (
-        [launch.request, *(bundle for bundle, _ in launch.group.runs)]
-        if launch.group
-        else [launch.request]
-    )
+    bundles = launch.request_and_group()
     names = {"CPU", "GPU", *(name for bundle in bundles for name in bundle.amounts)}
     shape: dict[str, object] = {
         name: frozenset(bundle.amount(name) for bundle in bundles) for name in names

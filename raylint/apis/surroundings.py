@@ -9,21 +9,10 @@ from raylint.model.places import Place
 from raylint.readers import syntax
 
 _PURE_CALLS = frozenset(
-    [
-        "with_resources",
-        "with_parameters",
-        "partial",
-        "PlacementGroupFactory",
-        "dict",
-        "list",
-        "int",
-        "float",
-        "min",
-        "max",
-        "len",
-        "range",
-        "get",
-    ]
+    """
+    with_resources with_parameters partial PlacementGroupFactory dict list int float min max len
+    range get
+    """.split()
 )
 _BLOCKS = ("body", "otherwise", "final")
 

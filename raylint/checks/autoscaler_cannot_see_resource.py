@@ -31,7 +31,7 @@ def check(project: Project) -> Iterator[Finding]:
             if not group.scaling.automatic or group.foreseen is None:
                 continue
             unseen = waiting.get(group.place, {})
-            if group.pod and not (group.scaling.switched_off and not group.pod.needs_strings):
+            if group.pod and not (group.scaling.switched_off and group.pod.from_helm):
                 yield from _no_cpu_figure(group, group.pod, unseen.pop(CPU, []), project)
             if _can_grow(group):
                 own = [GPU] if group.has_gpus else []

@@ -56,7 +56,7 @@ def _waiting(fleet: Fleet, group: NodeGroup, project: Project) -> list[tuple[Lau
 def _explanation(group: NodeGroup, halt: Halt) -> tuple[str, str]:
     if group.pod is None:
         return "no workers are allowed", "raise `max_workers`"
-    is_manifest = group.pod.needs_strings
+    is_manifest = not group.pod.from_helm
     if halt is Halt.NO_ROOM:
         return "no replicas are allowed", "raise `maxReplicas`"
     if halt is Halt.SWITCHED_OFF and is_manifest:

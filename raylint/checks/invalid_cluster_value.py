@@ -11,6 +11,8 @@ from raylint.model.findings import Finding, Label
 from raylint.model.nodes import FLAGS, Fleet, NodeGroup, Pod
 from raylint.model.programs import Project
 
+_DEFAULTS = "; a bound that the file leaves out keeps the chart's default"
+
 
 @rule("RAY501", "invalid-cluster-value")
 def check(project: Project) -> Iterator[Finding]:
@@ -30,12 +32,12 @@ def _findings(project: Project) -> Iterator[Finding]:
         for group in fleet.groups:
             yield from _bounds(group)
             if group.pod:
-                yield from _parameters(group, group.pod, project)
+                yield from _parameters(group, group.pod)
             else:
                 yield from _node_type_resources(group)
 
 
-def _parameters(group: NodeGroup, pod: Pod, project: Project) -> Iterator[Finding]:
+def _parameters(group: NodeGroup, pod: Pod) -> Iterator[Finding]:
     parameters = pod.start_parameters.value if pod.start_parameters else None
     if not isinstance(parameters, Table):
         return
@@ -51,7 +53,7 @@ def _parameters(group: NodeGroup, pod: Pod, project: Project) -> Iterator[Findin
                 "state the amounts in one of the two",
                 labels((group.declared.place, "the group's own resources")),
             )
-        elif pod.needs_strings and isinstance(value, Scalar) and number(value) is not None:
+        elif not pod.from_helm and isinstance(value, Scalar) and number(value) is not None:
             quoted = f'"{value.value}"'
             yield Finding(
                 "error",
@@ -105,7 +107,7 @@ def _node_type_resources(group: NodeGroup) -> Iterator[Finding]:
 def _bounds(group: NodeGroup) -> Iterator[Finding]:
     wanted, least, most = group.scaling.wanted, group.scaling.least, group.scaling.most
     low, high = ("minReplicas", "maxReplicas") if group.pod else ("min_workers", "max_workers")
-    if group.pod and not group.pod.needs_strings and group.scaling.switched_off:
+    if group.pod and group.pod.from_helm and group.scaling.switched_off:
         return  # Helm leaves a disabled group out.
     for name, bound in ((low, least), (high, most)):
         if group.pod and bound.value and bound.value < 0 and bound.place:
@@ -138,9 +140,6 @@ def _bounds(group: NodeGroup) -> Iterator[Finding]:
             f"raise `{high}`" + ("" if most.place else _DEFAULTS),
             labels((most.place, "the most")),
         )
-
-
-_DEFAULTS = "; a bound that the file leaves out keeps the chart's default"
 
 
 def _global_bounds(fleet: Fleet) -> Iterator[Finding]:

@@ -45,13 +45,9 @@ def _finding(
     resource = misfit.resources[0]
     asked = " and ".join(quantity(bundle.amount(name) or 0, name) for name in misfit.resources)
     most = f"at most {quantity(misfit.most, resource)}" if misfit.most else quantity(0, resource)
-    nodes = (
-        "a node that has the rest has"
-        if len(misfit.resources) > 1
-        else "a node has"
-        if misfit.most
-        else "the cluster has"
-    )
+    nodes = "a node has" if misfit.most else "the cluster has"
+    if len(misfit.resources) > 1:
+        nodes = "a node that has the rest has"
     at = bundle.place_of(resource) or bundle.place or launch.place
     advice = f"ask for no more than one node has; one {launch.kind.value} cannot span nodes"
     if not misfit.most:

@@ -62,9 +62,7 @@ def _links(project: Project) -> dict[Place | None, list[tuple[Field, Bundle]]]:
     """A worker and the bundles that hold it must change together."""
     links: dict[Place | None, list[tuple[Field, Bundle]]] = {}
     for launch in project.launches():
-        bundles = (
-            [launch.request, *(bundle for bundle, _ in launch.group.runs)] if launch.group else []
-        )
+        bundles = launch.request_and_group() if launch.group else []
         members = {field.key: (field, bundle) for bundle in bundles for _, field in _shares(bundle)}
         for key in list(members):
             members |= {field.key: (field, bundle) for field, bundle in links.get(key, ())}

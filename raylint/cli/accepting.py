@@ -2,12 +2,13 @@
 
 import os
 
-from raylint.cli.summary import Summary, counted
+from raylint.cli.summary import Summary
 from raylint.errors import RaylintError
 from raylint.fixing.write import Change, write_changes
 from raylint.linting import Run
 from raylint.linting.baseline import Entry, baseline_text, parse_baseline
 from raylint.project.paths import shown
+from raylint.reports.wording import counted
 
 
 def write_baseline(run: Run, given: str, default: str, summary: Summary) -> None:

@@ -10,15 +10,11 @@ from typing import TYPE_CHECKING
 from raylint.model.versions import NEWEST, OLDEST
 from raylint.project.paths import shown
 from raylint.reports.terminal import Palette, plain_text
-from raylint.reports.wording import place_name
+from raylint.reports.wording import counted, listed, place_name
 
 if TYPE_CHECKING:
     from raylint.cli.view import View
     from raylint.linting import Run
-
-
-def counted(number: int, one: str, many: str = "") -> str:
-    return f"{number} {one if number == 1 else many or one + 's'}"
 
 
 class Summary:
@@ -45,7 +41,7 @@ class Summary:
             if severities[severity]
         ]
         if parts:
-            self._lines.append(f"{'Still to mend:' if fixing else 'Found'} {_listed(parts)}.")
+            self._lines.append(f"{'Still to mend:' if fixing else 'Found'} {listed(parts)}.")
         elif run.checked_files:
             self._lines.append(palette.success(f"No problems {'remain' if fixing else 'found'}."))
         if hidden := len(run.results) - len(results):
@@ -78,10 +74,6 @@ class Summary:
         return plain_text(line, self._unicode)
 
 
-def _listed(parts: list[str]) -> str:
-    return " and ".join(filter(None, (", ".join(parts[:-1]), parts[-1])))
-
-
 def _cautions(run: Run) -> Iterator[str]:
     for path, reason in run.unchecked().items():
         yield f"{shown(path)} was not checked: {reason}"
@@ -108,7 +100,7 @@ def _coverage(run: Run) -> str:
     if not parts:
         return f"{text}; none stayed unknown."
     hint = "" if run.settings.verbose else " (--verbose lists them)"
-    return f"{text}; {_listed(parts)} stayed unknown{hint}."
+    return f"{text}; {listed(parts)} stayed unknown{hint}."
 
 
 def _details(run: Run) -> Iterator[str]:

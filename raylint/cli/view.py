@@ -61,13 +61,13 @@ def _statistics(diagnostics: list[Diagnostic], as_json: bool) -> str:
     fixable = Counter(each.code for each in diagnostics if each.fix)
     rows = sorted(counts.items(), key=lambda row: (-row[1], row[0]))
     if as_json:
-        import json
+        from raylint.reports.json import dumped
 
         objects = [
             {"code": code, "name": name, "count": count, "fixable": fixable[code]}
             for (code, name), count in rows
         ]
-        return json.dumps(objects, indent=2) + "\n"
+        return dumped(objects)
     width = len(str(max(counts.values(), default=0)))
     return "".join(
         f"{count:>{width}}  {code}  {name}"

@@ -20,26 +20,10 @@ from raylint.evaluation.values import (
 )
 
 _PURE_STRING_METHODS = frozenset(
-    [
-        "lower",
-        "upper",
-        "strip",
-        "lstrip",
-        "rstrip",
-        "startswith",
-        "endswith",
-        "split",
-        "rsplit",
-        "partition",
-        "rpartition",
-        "replace",
-        "removeprefix",
-        "removesuffix",
-        "isdigit",
-        "title",
-        "capitalize",
-        "count",
-    ]
+    """
+    lower upper strip lstrip rstrip startswith endswith split rsplit partition rpartition replace
+    removeprefix removesuffix isdigit title capitalize count
+    """.split()
 )
 _REPLACEMENT_FIELD = re.compile(r"\{(\w*)\}")
 

@@ -36,8 +36,8 @@ def _share(
         anchor = restoring.path[shared - 1]
     text, file = texts(anchor.place.file), anchor.place.file
     indent = rewrite.indent_of(text, anchor.place.start)
-    moved = _needed(starting, anchor.place.start, restore.argument.start)
-    if indent is None or moved is None or not _same_parameters(texts, restore, start):
+    moved = _needed(starting, anchor.place.start)
+    if indent is None or moved is None or not _same_parameters(restore, start):
         return None
     lines = [_reindented(text, statement.whole, indent) for statement in moved]
     edits = [Edit(statement.lines, "") for statement in moved]
@@ -72,12 +72,12 @@ def _is_test(text: str, statement: Statement) -> bool:
     return text.startswith(("if", "elif", "assert"), statement.place.start)
 
 
-def _same_parameters(texts: Texts, restore: Search, start: Search) -> bool:
+def _same_parameters(restore: Search, start: Search) -> bool:
     """The restore may hand its trainable other objects than the first run did."""
     return restore.parameters in ((), start.parameters)
 
 
-def _needed(code: Code, anchor: int, restore_at: int) -> list[Statement] | None:
+def _needed(code: Code, anchor: int) -> list[Statement] | None:
     """The assignments after the anchor that the trainable depends on; None if one cannot move."""
     wanted, moved = set(code.argument_reads), []
     # Moving a second assignment up would change what the other path reads.

@@ -5,30 +5,31 @@ import re
 RAY_COMMAND = re.compile(r"(?<![\w-])ray[\s\\]+(?:start|symmetric-run|job[\s\\]+submit)\b")
 """The commands that state resources."""
 
-
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-START_SWITCHES = _words(
-    "--head --block --no-redirect-output --enable-object-reconstruction --no-monitor "
-    "--ray-debugger-external --disable-usage-stats --enable-resource-isolation -v --verbose"
+START_SWITCHES = frozenset(
+    """
+    --head --block --no-redirect-output --enable-object-reconstruction --no-monitor
+    --ray-debugger-external --disable-usage-stats --enable-resource-isolation -v --verbose
+    """.split()
 )
 """The flags of `ray start` that take no value."""
 
-OTHER_SWITCHES = _words(
-    "--no-wait -v --verbose --blocking --non-blocking --reload -r --start --stop --tmux --screen "
-    "--no-config-cache --disable-usage-stats"
+OTHER_SWITCHES = frozenset(
+    """
+    --no-wait -v --verbose --blocking --non-blocking --reload -r --start --stop --tmux --screen
+    --no-config-cache --disable-usage-stats
+    """.split()
 )
 """The same for `ray job submit`, `ray submit`, `ray exec` and `serve`."""
 
-RUN_HERE = _words(
-    "env sudo nohup exec time timeout nice stdbuf taskset numactl setsid command uv poetry "
-    "pipenv pdm pixi conda mamba micromamba singularity apptainer shifter"
+RUN_HERE = frozenset(
+    """
+    env sudo nohup exec time timeout nice stdbuf taskset numactl setsid command uv poetry
+    pipenv pdm pixi conda mamba micromamba singularity apptainer shifter
+    """.split()
 )
 """These run their command once, on this host and with its devices."""
 
-RUN_ELSEWHERE = _words(
-    "docker podman kubectl blaunch mpirun mpiexec jsrun pdsh pbsdsh clush parallel xargs"
+RUN_ELSEWHERE = frozenset(
+    "docker podman kubectl blaunch mpirun mpiexec jsrun pdsh pbsdsh clush parallel xargs".split()
 )
 """These run it in a container, on other hosts, or several times."""

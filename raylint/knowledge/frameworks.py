@@ -138,29 +138,10 @@ BOOSTER_TRAINS = r"(xgboost|lightgbm|catboost)\.(sklearn\.)?(train|cv|XGB\w+|LGB
 GPU_PROVIDERS = ("CUDAExecutionProvider", "TensorrtExecutionProvider")
 
 STAYS_ON_DEVICE = frozenset(
-    [
-        "eval",
-        "train",
-        "half",
-        "float",
-        "double",
-        "bfloat16",
-        "long",
-        "int",
-        "state_dict",
-        "detach",
-        "clone",
-        "contiguous",
-        "view",
-        "reshape",
-        "unsqueeze",
-        "squeeze",
-        "t",
-        "sum",
-        "mean",
-        "requires_grad_",
-        "share_memory",
-    ]
+    """
+    eval train half float double bfloat16 long int state_dict detach clone contiguous view reshape
+    unsqueeze squeeze t sum mean requires_grad_ share_memory
+    """.split()
 )
 
 COMPUTES_ON_CPU = r"""(numpy|scipy|pandas|sklearn|skimage|statsmodels|PIL|hashlib|networkx|sympy
@@ -178,29 +159,10 @@ TORCH_LEAVES_SIGHT = r"""torch\.(cuda|distributed|hub|compile|accelerator|multip
 TORCH_MAKES_TENSOR = r"""torch\.(nn\.[A-Z]|optim|(as_)?tensor$|from_numpy|rand|zeros$|ones$|empty$
     |arange|eye|full$|linspace|[A-Z]\w*Tensor$)"""
 PLAIN_METHODS = frozenset(
-    [
-        "append",
-        "extend",
-        "items",
-        "keys",
-        "values",
-        "get",
-        "split",
-        "strip",
-        "lower",
-        "upper",
-        "join",
-        "format",
-        "startswith",
-        "endswith",
-        "replace",
-        "pop",
-        "add",
-        "update",
-        "info",
-        "debug",
-        "warning",
-    ]
+    """
+    append extend items keys values get split strip lower upper join format startswith endswith
+    replace pop add update info debug warning
+    """.split()
 )
 
 HEAVY_ON_CPU = r"""numpy\.(linalg|fft|matmul|dot|einsum|convolve|sort)

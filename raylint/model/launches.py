@@ -113,6 +113,10 @@ class Launch:
             return [bundle for bundle, count in self.group.runs if count != 0]
         return [self.request] if self.placement is Placement.FREE else []
 
+    def request_and_group(self) -> list[Bundle]:
+        """The worker's request, then each shape in its group, whoever reserves that."""
+        return [self.request, *(bundle for bundle, _ in (self.group.runs if self.group else ()))]
+
     def family(self) -> Iterator[Launch]:
         yield self
         for child in self.children:

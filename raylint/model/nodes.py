@@ -126,8 +126,8 @@ class Pod:
     start_parameters: Field | None = None
     """`rayStartParams`, as written."""
     group: Table = NOTHING
-    needs_strings: bool = False
-    """Kubernetes reads the parameters as they are, where Helm would quote them."""
+    from_helm: bool = False
+    """Helm quotes the parameters, and leaves a disabled group out."""
     pinned: bool = False
     """It chooses its hosts by their labels."""
     controls_devices: bool = False

@@ -24,7 +24,8 @@ from raylint.probe.facts import (
     sees_its_reservation,
 )
 from raylint.probe.remote.inspection import VISIBLE, in_use
-from raylint.probe.words import counted, gibibytes, gpu_names, listed, models, number, setting
+from raylint.probe.words import gibibytes, gpu_names, models, setting
+from raylint.reports.wording import counted, listed, number
 
 
 class Verdict(NamedTuple):

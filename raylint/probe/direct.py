@@ -31,7 +31,7 @@ class Direct:
         if not getattr(importlib.util.find_spec("ray"), "origin", None):
             raise RaylintError(
                 "Ray is not installed here: run raylint in the environment that has your Ray, "
-                f"or `pip install 'raylint[probe]'`; {USE_JOBS}"
+                f"or `pip install 'ray[default]'`; {USE_JOBS}"
             )
         version = None
         if target.way == "temporary":

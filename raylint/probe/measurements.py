@@ -11,8 +11,8 @@ from raylint.model.packing import capacity, shortage
 from raylint.model.places import Place
 from raylint.model.requests import ACCELERATOR_PREFIX, GPU
 from raylint.probe.trials import MOST_COPIES, Claim, Trial, bundles_of, usable_part
-from raylint.probe.words import counted, listed
 from raylint.reports.plan_words import never_words, shortage_words
+from raylint.reports.wording import counted, listed
 
 CODE = "RAY608"
 

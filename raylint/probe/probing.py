@@ -19,8 +19,8 @@ from raylint.probe.runtime_env import SETUP_HOOK
 from raylint.probe.session import Lost, Session
 from raylint.probe.skips import Skip, skips_of
 from raylint.probe.target import Target
-from raylint.probe.words import counted
 from raylint.project.settings import Settings
+from raylint.reports.wording import counted
 
 # A hanging node must leave time for the scripts.
 _SURVEY_SHARE = 0.6

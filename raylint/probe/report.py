@@ -17,10 +17,10 @@ from raylint.probe.facts import (
 )
 from raylint.probe.outcome import Outcome
 from raylint.probe.remote.inspection import VISIBLE
-from raylint.probe.words import counted, gibibytes, gpu_names, listed, models, number
+from raylint.probe.words import gibibytes, gpu_names, models
 from raylint.reports import Context, render
-from raylint.reports.terminal import Palette, plain_text, width
-from raylint.reports.wording import place_name
+from raylint.reports.terminal import Palette, aligned, plain_text
+from raylint.reports.wording import counted, listed, number, place_name
 
 _MOST_NAMES = 3
 _COLUMNS = ("Node", "Ray offers", "Found", "Working GPUs")
@@ -76,13 +76,7 @@ class _Report:
 
     def _table(self, heads: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:
         cells = [[self._plain(cell).expandtabs(1) for cell in row] for row in (heads, *rows)]
-        widths = [max(map(width, column)) for column in zip(*cells, strict=True)]
-        head, *body = (
-            "  ".join(
-                cell + " " * (room - width(cell)) for cell, room in zip(row, widths, strict=True)
-            ).rstrip()
-            for row in cells
-        )
+        head, *body = ("  ".join(row).rstrip() for row in aligned(cells))
         return [self._palette.dim(head), *body]
 
     def _nodes(self) -> list[str]:

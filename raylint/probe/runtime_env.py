@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from raylint.errors import RaylintError
+from raylint.project.patterns import Patterns
 
 SETUP_HOOK = "worker_process_setup_hook"
 _UPLOADS = ("working_dir", "py_modules", "excludes")
@@ -85,21 +86,18 @@ def split_uploads(environment: Mapping[str, Any]) -> tuple[dict[str, Any], dict[
 
 def packed(path: str, excludes: list[str], *, with_name: bool) -> bytes:
     """A folder or a file as Ray's zip, without what its ignore files and `excludes` name."""
-    from pathspec import GitIgnoreSpec
-
-    top = Path(path)
+    top = Path(path).absolute()
     if top.suffix in (".zip", ".whl"):
         return top.read_bytes()
     patterns = [".git", ".venv", "venv", "__pycache__", *map(str, excludes)]
     for ignore_file in (top / ".gitignore", top / ".rayignore"):
         if ignore_file.is_file():
             patterns += ignore_file.read_text(errors="replace").splitlines()
-    ignored = GitIgnoreSpec.from_lines(patterns)
+    ignored = Patterns(str(top), tuple(patterns)).verdict
     files = [top] if top.is_file() else []
     for folder, folders, names in os.walk(top):
-        inside = Path(folder).relative_to(top)
-        folders[:] = [name for name in folders if not ignored.match_file(f"{inside / name}/")]
-        files += [top / inside / name for name in names if not ignored.match_file(inside / name)]
+        folders[:] = [n for n in folders if not ignored(os.path.join(folder, n), is_folder=True)]
+        files += [Path(folder, n) for n in names if not ignored(os.path.join(folder, n))]
     files = [file for file in files if file.is_file()]
     if sum(file.stat().st_size for file in files) > _LARGEST_UPLOAD:
         raise RaylintError(f"{path} is over 100 MiB: leave its data out with `excludes`")

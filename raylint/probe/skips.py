@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from raylint.probe.facts import FRAMEWORK_NAMES, Node, cards_are_known, offered_gpus
-from raylint.probe.words import counted, gpu_names, listed
+from raylint.probe.words import gpu_names
+from raylint.reports.wording import counted, listed
 
 
 class Skip(NamedTuple):

@@ -2,18 +2,17 @@
 
 from typing import Any
 
+from raylint.apis.clusters.described import FORMAT
 from raylint.knowledge.catalogue import RULES
 from raylint.probe.checks import NodeFinding
 from raylint.probe.outcome import Outcome, Workload
 from raylint.reports.json import diagnostic_object
 
-_FORMAT = 1
-
 
 def snapshot(outcome: Outcome) -> dict[str, Any]:
     target = outcome.target
     return {
-        "format": _FORMAT,
+        "format": FORMAT,
         "ray_version": outcome.ray_version,
         "connection": {"way": target.way, "address": target.shown or None, "source": target.source},
         "gpus": {

@@ -1,26 +1,15 @@
-"""Cards, devices and amounts, in words."""
+"""Cards, devices and memory, in words."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from raylint.probe.facts import Card, Task
 from raylint.probe.remote.inspection import VISIBLE
-
-
-def number(value: float) -> str:
-    return f"{round(value, 2):g}"
-
-
-def counted(count: float, noun: str) -> str:
-    return f"{number(count)} {noun}{'' if count == 1 else 's'}"
+from raylint.reports.wording import listed, number
 
 
 def gibibytes(size: float) -> str:
     return number(round(size / 2**30, 1))
-
-
-def listed(items: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
 def models(cards: Iterable[Card]) -> str:

@@ -16,9 +16,11 @@ if TYPE_CHECKING:
 MAX_WORDS = 512
 MAX_LENGTH = 20_000
 
-_EXPANSIONS = (
-    *("simple_expansion", "expansion", "arithmetic_expansion"),
-    *("command_substitution", "process_substitution", "ansi_c_string"),
+_EXPANSIONS = frozenset(
+    """
+    simple_expansion expansion arithmetic_expansion command_substitution process_substitution
+    ansi_c_string
+    """.split()
 )
 _ORDINARY = re.compile(r"""[^'"\\$`<>]+""")
 _SUBSTITUTES = re.compile(r"[`(]|\$['\[]|\$\{(?!\w+\})")

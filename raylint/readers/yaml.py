@@ -20,6 +20,7 @@ MAX_DEPTH = 100
 MAX_ALIASED_NODES = 200_000
 
 _TAG = "tag:yaml.org,2002:"
+_PLAIN_TAGS = ("str", "int", "float", "bool", "null", "map", "seq", "merge")
 _PROPERTIES = re.compile(r"(?:[&!]\S*(?:\s+(?:#.*)?)*)*")
 _BLOCK_HEADER = re.compile(r"[^\r\n]*")
 _TOKEN = re.compile(r"\S+|\s+")
@@ -215,9 +216,6 @@ class _Builder:
             style = Style.YAML_FLOW if braced else Style.YAML_BLOCK
             site = Site(place(start, end), style, tuple(spans))
         return _table(entries, place(start, end), site), end
-
-
-_PLAIN_TAGS = ("str", "int", "float", "bool", "null", "map", "seq", "merge")
 
 
 def _table(entries: list[tuple[Data, Data, Place, Place]], place: Place, site: Site | None) -> Data:

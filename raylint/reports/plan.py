@@ -15,7 +15,7 @@ from raylint.reports import plan_words as words
 from raylint.reports.context import Context
 from raylint.reports.plan_drawing import draw
 from raylint.reports.terminal import Palette, plain_text
-from raylint.reports.wording import place_name
+from raylint.reports.wording import counted, number, place_name
 
 _LETTERS = ascii_letters.swapcase().replace("x", "")
 _INDENT = "   "
@@ -110,7 +110,7 @@ class _Writer:
         # A request with an unknown part may hold more than is drawn.
         if total and not any(count and words.unknowns(launch) for launch, count in launches):
             idle = round(total - sum(use.held.get(GPU, 0) * use.count for use in uses), 4)
-            text = f"{words.number(max(idle, 0))} of {words.number(total)} GPU"
+            text = f"{number(max(idle, 0))} of {number(total)} GPU"
             yield self.row("idle", text, self.palette.warning if idle > 0 else str)
         letters = [self.letters[entry] for entry, _ in members]
         for index, line in enumerate(draw(uses, letters, self.palette, self.unicode)):
@@ -120,7 +120,7 @@ class _Writer:
 def _heading(cluster: Cluster | None) -> str:
     if cluster is None:
         return "No cluster is known. Try one with --node CPU=16,GPU=4,count=2 or --cluster FILE"
-    parts = [words.counted(sum(node.count for node in cluster.nodes), "node")]
+    parts = [counted(sum(node.count for node in cluster.nodes), "node")]
     for name in (CPU, GPU):
         total = cluster.total(name)
         parts.append(f"unknown {name}" if total is None else words.amount(name, total))
@@ -129,7 +129,7 @@ def _heading(cluster: Cluster | None) -> str:
 
 def _title(launch: Launch) -> str:
     noun = launch.kind.value
-    many = f"{noun}s, count unknown" if launch.count is None else words.counted(launch.count, noun)
+    many = f"{noun}s, count unknown" if launch.count is None else counted(launch.count, noun)
     unnamed = launch.kind is Kind.GROUP and launch.workload.name in ("", noun, "placement_group")
     return many if unnamed else f"{launch.workload.name}: {many}"
 

@@ -5,8 +5,9 @@ from itertools import groupby
 
 from raylint.model.layout import Card, NodeUse
 from raylint.model.requests import ACCELERATOR_PREFIX, CPU, GPU
-from raylint.reports.plan_words import counted, in_order, size
-from raylint.reports.terminal import Palette, plain_text, width
+from raylint.reports.plan_words import in_order, size
+from raylint.reports.terminal import Palette, aligned, plain_text
+from raylint.reports.wording import counted
 
 FREE = "."
 CROWD = "+"
@@ -34,11 +35,8 @@ def draw(
         ]
         for use in shown
     ]
-    rows = [[plain_text(cell, unicode) for cell in row] for row in rows]
-    widths = [max(map(width, column)) for column in zip(*rows, strict=True)]
     lines = []
-    for row in rows:
-        cells = [cell + " " * (full - width(cell)) for cell, full in zip(row, widths, strict=True)]
+    for cells in aligned([[plain_text(cell, unicode) for cell in row] for row in rows]):
         cells[3] = _painted(cells[3], palette)
         lines.append("  ".join(filter(None, cells)).rstrip())
     if hidden:

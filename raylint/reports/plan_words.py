@@ -5,16 +5,9 @@ from raylint.model.demand import by_interest
 from raylint.model.launches import Launch, Placement
 from raylint.model.packing import Shortage, misfit, shortage
 from raylint.model.requests import CPU, GPU, MEMORY, Bundle, Group
+from raylint.reports.wording import number
 
 _LONGEST_EXPRESSION = 60
-
-
-def number(value: float) -> str:
-    return f"{value:,.4f}".rstrip("0").rstrip(".")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def size(resource: str, value: float) -> str:
@@ -76,7 +69,7 @@ def group_words(group: Group, times_sign: str) -> str:
 
 def unknowns(launch: Launch) -> list[str]:
     """The expressions that leave part of a launch's request unknown."""
-    bundles = [launch.request, *(b for b, _ in (launch.group.runs if launch.group else ()))]
+    bundles = launch.request_and_group()
     expressions = [each.expression for bundle in bundles for each in bundle.amounts.values()]
     expressions += [bundle.gap.text for bundle in bundles if bundle.gap]
     return list(dict.fromkeys(filter(None, expressions)))

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 
 # Controls, what reorders text on screen, and undecodable bytes.
 _UNSAFE = re.compile(
@@ -30,6 +31,15 @@ def width(text: str) -> int:
         for character in text
         if unicodedata.category(character) not in ("Mn", "Me", "Cf")
     )
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> list[list[str]]:
+    """Each cell padded to the width of its column."""
+    widths = [max(map(width, column)) for column in zip(*rows, strict=True)]
+    return [
+        [cell + " " * (room - width(cell)) for cell, room in zip(row, widths, strict=True)]
+        for row in rows
+    ]
 
 
 class Palette:

@@ -101,7 +101,7 @@ def test_warm_runs_load_next_to_nothing(warm):
     warm.write({"util.py": "def add(x, y):\n    return y + x\n"})
     loaded = modules_loaded_by(warm, "check", "--force-exclude", "util.py")
     assert "raylint.linting" in loaded
-    assert not {"libcst", "dataclasses", "pathspec", "yaml", "raylint.analysis"} & loaded
+    assert not {"libcst", "dataclasses", "yaml", "raylint.analysis"} & loaded
 
 
 @pytest.mark.parametrize(

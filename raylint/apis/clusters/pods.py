@@ -5,11 +5,7 @@ import re
 import shlex
 from dataclasses import dataclass, replace
 
-from raylint.apis.clusters.options import (
-    flat_table,
-    json_object,
-    node_type,
-)
+from raylint.apis.clusters.options import flat_table, json_object, node_type
 from raylint.apis.clusters.reading import Reading
 from raylint.apis.clusters.values import (
     PLACEHOLDER,
@@ -29,6 +25,7 @@ from raylint.model.places import Place
 from raylint.model.requests import CPU, GPU, MEMORY
 
 _VARIABLE = re.compile(r"\$|\{\{|\{%|^<.*>$|^\w+$")
+_PLACEMENT = (["nodeSelector"], ["affinity", "nodeAffinity"], ["nodeName"])
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,16 +111,13 @@ def _pod(source: GroupSource) -> Pod:
         _amounts(table(container, "resources", "requests")),
         source.group.field("rayStartParams"),
         source.group,
-        needs_strings=not source.from_helm,
+        from_helm=source.from_helm,
         pinned=any(strings(pod.get(*path)) for path in _PLACEMENT),
         controls_devices=any(name.endswith("_VISIBLE_DEVICES") for name in variables)
         or bool(container.get("resources", "claims") or pod.stated("resourceClaims"))
         or switch(table(container, "securityContext"), "privileged") is not False
         or pod.stated("runtimeClassName") is not None,
     )
-
-
-_PLACEMENT = (["nodeSelector"], ["affinity", "nodeAffinity"], ["nodeName"])
 
 
 def _amounts(amounts: Table) -> Table:

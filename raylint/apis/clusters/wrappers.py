@@ -38,7 +38,7 @@ def program(word: Word) -> str:
 
 
 def unwrap(
-    words: Sequence[Word], where: Whereabouts, job: Job | None
+    words: Sequence[Word], where: Whereabouts, job: Job
 ) -> tuple[Sequence[Word], Whereabouts] | None:
     """The command that a wrapper runs, and where. It is empty when none is recognised, and the
     result is None when the words are no wrapper."""
@@ -61,7 +61,7 @@ def unwrap(
             environment.pop(word.text, None)
     if name == "srun":
         step = step_settings(options)
-        copies, on_one_host = job.spread(step) if job else (None, 1)
+        copies, on_one_host = job.spread(step)
         if any(word.text.startswith(HOLE) for word in _operands(options)):
             copies, on_one_host = None, 1
         # Slurm hands each step its own cards, so two steps on one host share nothing.
