@@ -13,6 +13,7 @@ from raylint.model.definitions import ClusterFiles, Invocation
 from raylint.model.programs import Project
 from raylint.model.versions import RayVersion
 from raylint.project.cache import Store
+from raylint.project.index import Index
 from raylint.project.workspace import Workspace
 
 __all__ = ["LaunchSite", "analyse", "coverage"]
@@ -53,9 +54,10 @@ def analyse(
     cluster: Cluster | None,
     store: Store,
     progress: Callable[[int, int], None] | None = None,
+    index: Index | None = None,
 ) -> Project:
     """`cluster` is the one that the user named, which outranks the project's own files."""
-    sources, files = Sources(workspace, store), read_cluster_files(workspace)
+    sources, files = Sources(workspace, store, index), read_cluster_files(workspace)
     report = progress or (lambda done, total: None)
     outcomes = units.evaluate(sources, version, _units(sources, files, cluster), report, "files")
     programs = [program for outcome in outcomes for program in outcome.programs]
@@ -66,6 +68,7 @@ def analyse(
         programs = [program for outcome in outcomes for program in outcome.programs]
     unreadable = {*sources.unreadable.values(), *files.unreadable}
     unreadable.update(entry for outcome in outcomes for entry in outcome.unreadable)
+    traces = [outcome.trace for outcome in outcomes]
     return Project(
         version,
         sources.text,
@@ -73,6 +76,8 @@ def analyse(
         files,
         tuple(sorted(unreadable)),
         cluster,
-        frozenset(path for outcome in outcomes for path in outcome.read),
-        frozenset(sources.searched).union(*(outcome.searched for outcome in outcomes)),
+        read=frozenset(path for trace in traces for path in trace.read),
+        searched=frozenset(sources.trace.searched).union(*(trace.searched for trace in traces)),
+        consulted=frozenset(path for trace in traces for _, path, *_ in trace.answers),
+        has_crashed=sources.has_crashed,
     )

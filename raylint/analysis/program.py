@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
+from raylint.analysis.questions import is_larger, matches
 from raylint.analysis.sources import Sources
 from raylint.apis import jobs, lifetimes, requests, serve, vllm
 from raylint.apis.host import RayHost
@@ -39,8 +40,8 @@ _KEEPS_DEVICES = (
     "RAY_EXPERIMENTAL_NOSET_",  # The start of an f-string.
     "NOSET_CUDA_VISIBLE_DEVICES_ENV_VAR",
 )
-_SETS_KEEPING = re.compile(rb"NOSET_CUDA_VISIBLE_DEVICES\W{0,3}\s*[:=,]\s*\W{0,2}(?:1|[Tt]rue)")
-_GPU_WORDS = re.compile(rb"cuda|cupy|cudf|tensorflow|jax|get_gpu_ids|CUDA_VISIBLE")
+_SETS_KEEPING = rb"NOSET_CUDA_VISIBLE_DEVICES\W{0,3}\s*[:=,]\s*\W{0,2}(?:1|[Tt]rue)"
+_GPU_WORDS = rb"cuda|cupy|cudf|tensorflow|jax|get_gpu_ids|CUDA_VISIBLE"
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ class Evaluation:
         self.session = Session(
             path, role, context.version, sources, context.cluster, context.invocation
         )
-        steps = ENTRY_STEPS + STEPS_PER_CHARACTER * len(sources.data(path))
+        steps = ENTRY_STEPS + STEPS_PER_CHARACTER * sources.size(path)
         self.m = self.session.m = Interpreter(sources, RayHost(self.session, self._may_read), steps)
         self.session.begin()
         self._definitions: dict[int, Function] | None = None
@@ -73,24 +74,24 @@ class Evaluation:
 
     def _may_read(self, path: str) -> bool:
         """Parsing is the slowest step, so a large project's files are read only for a reason."""
-        data = self.sources.data(path)
-        self.sources.read_files.add(path)
-        if len(data) <= SMALL_FILE or path in self.wanted or self.sources.is_small:
+        ask = self.sources.ask
+        if path in self.wanted or self.sources.is_small or not ask(is_larger, path, SMALL_FILE):
             return True
         process = self.session.process
         # Only a known cluster makes another file's launches look different from here.
         if process.role is not Role.WORKER and self.sources.is_entry(path):
             return self.session.cluster() is not None
-        if process.role is not Role.WORKER or len(data) > self._worker_reading:
+        if process.role is not Role.WORKER or ask(is_larger, path, self._worker_reading):
             return False
         if process.launch is None or process.launch.request.gpus is None:
             return False
         # Once a GPU holder is not fully understood, nothing more can show that it is idle.
         if process.launch.request.gpus and process.opaque:
             return False
-        if (process.opaque or len(data) > HELPER_FILE) and not _GPU_WORDS.search(data):
+        needs_reason = process.opaque or ask(is_larger, path, HELPER_FILE)
+        if needs_reason and not ask(matches, path, _GPU_WORDS):
             return False
-        self._worker_reading -= len(data)
+        self._worker_reading -= self.sources.size(path)
         return True
 
     def _attempt(self, action: Callable[[], object]) -> None:
@@ -169,12 +170,11 @@ class Evaluation:
     def _keeps_devices(self) -> bool:
         folder, sources = os.path.dirname(self.path), self.sources
         holders = [path for word in _KEEPS_DEVICES for path in sources.holding(word)]
-        sources.read_files.update(holders)
         return any(
             path in self.m.modules
             or os.path.dirname(path) == folder
             or not path.endswith(".py")
-            or _SETS_KEEPING.search(sources.data(path))
+            or sources.ask(matches, path, _SETS_KEEPING)
             for path in holders
         )
 

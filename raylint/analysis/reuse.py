@@ -3,84 +3,89 @@
 import io
 import pickle
 import sys
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, is_dataclass
+from enum import Enum
+from typing import Any
 
-from raylint.analysis.sources import Sources, holds_word
+from raylint.analysis import questions
 from raylint.model.places import Unreadable
 from raylint.model.programs import Program
+from raylint.project.cache import Store
+from raylint.project.index import Index
 from raylint.project.stamps import digest
 
-_PLAIN_DATA = ("raylint.model.", "raylint.analysis.reuse")
-_MARKS = (
-    "Unread",
-    "Parameter",
-    "WholeEnvironment",
-    "DriverCheck",
-    "IdsRead",
-    "GpuLook",
-    "Look",
-    "Pattern",
-)
 
+@dataclass(frozen=True)
+class Trace:
+    """What an evaluation depends on, beyond which files there are."""
 
-@dataclass
-class Outcome:
-    programs: list[Program] = field(default_factory=list)
-    unreadable: list[Unreadable] = field(default_factory=list)
     read: set[str] = field(default_factory=set)
     searched: dict[str, list[str]] = field(default_factory=dict)
     """Each word that was sought, and the files that held it."""
+    answers: dict[tuple[Any, ...], object] = field(default_factory=dict)
+    """By the name of one of `questions`, the file, and the details."""
 
 
-class _ModelOnly(pickle.Unpickler):
-    """Builds the model's data classes and nothing else, so a stored entry cannot run anything."""
+@dataclass(frozen=True)
+class Outcome:
+    programs: list[Program]
+    unreadable: list[Unreadable]
+    trace: Trace
+
+
+class _DataOnly(pickle.Unpickler):
+    """Builds raylint's records and nothing else, so a stored entry cannot run anything."""
 
     def find_class(self, module: str, name: str) -> type:
-        is_ours = module.startswith(_PLAIN_DATA) or (
-            module.startswith("raylint.") and name in _MARKS
-        )
-        found = vars(sys.modules[module]).get(name) if is_ours and module in sys.modules else None
-        if isinstance(found, type) and found.__module__ == module and found is not _ModelOnly:
+        is_ours = module.startswith("raylint.") and module in sys.modules
+        found = vars(sys.modules[module]).get(name) if is_ours else None
+        if isinstance(found, type) and found.__module__ == module and _is_record(found):
             return found
         raise pickle.UnpicklingError(name)
 
 
+def _is_record(kind: type) -> bool:
+    """Building one only stores its arguments, and an instance cannot be called."""
+    is_data = issubclass(kind, tuple | str | Enum) or is_dataclass(kind)
+    return is_data and not any({"__call__", "__post_init__"} & vars(c).keys() for c in kind.__mro__)
+
+
 class Outcomes:
-    def __init__(self, sources: Sources, context: str) -> None:
-        self._sources = sources
+    def __init__(self, index: Index, store: Store, context: str) -> None:
+        workspace = index.workspace
+        self._index = index
+        self._store = Store(None) if workspace.lone else store
         # Adding or removing a file changes what imports resolve to, so it starts afresh.
-        self._key = f"outcomes {context} {digest(repr(sources.workspace.files))}"
-        self._enabled = sources.store.enabled and not sources.workspace.lone
-        contents = sources.contents if self._enabled else {}
-        self._digests = {path: digest(data) for path, data in contents.items()}
+        self._key = f"outcomes {context} {digest(repr(workspace.files))}"
+        self._digests = {path: workspace.digest(path) for path in index.contents}
 
     def still_valid(self) -> dict[str, Outcome]:
-        text = self._sources.store.get(self._key) if self._enabled else None
+        text = self._store.get(self._key)
         if text is None:
             return {}
         try:
-            digests, outcomes = _ModelOnly(io.BytesIO(text.encode("latin-1"))).load()
+            digests, outcomes = _DataOnly(io.BytesIO(text.encode("latin-1"))).load()
         except Exception:  # A damaged pickle can raise nearly anything.
             return {}
-        changed = {
-            path
-            for path in self._sources.workspace.files
-            if digests.get(path) != self._digests.get(path)
-        }
-        return {
-            key: outcome for key, outcome in outcomes.items() if self._survives(outcome, changed)
-        }
+        changed = {path for path, _ in digests.items() ^ self._digests.items()}
+        return {key: each for key, each in outcomes.items() if self._holds(each.trace, changed)}
 
-    def _survives(self, outcome: Outcome, changed: set[str]) -> bool:
-        return changed.isdisjoint(outcome.read) and all(
-            (path in holders) == holds_word(self._sources.data(path), word.encode())
-            for path in changed
-            for word, holders in outcome.searched.items()
+    def _holds(self, trace: Trace, changed: set[str]) -> bool:
+        index = self._index
+        return (
+            changed.isdisjoint(trace.read)
+            and all(
+                changed.intersection(holders) == set(index.holders_among(word, changed))
+                for word, holders in trace.searched.items()
+            )
+            and all(
+                questions.BY_NAME[name](index, path, *details) == answer
+                for (name, path, *details), answer in trace.answers.items()
+                if path in changed
+            )
         )
 
     def keep(self, outcomes: dict[str, Outcome]) -> None:
-        if self._enabled:
+        if self._store.enabled:
             whole = {key: outcome for key, outcome in outcomes.items() if not outcome.unreadable}
-            self._sources.store.put(
-                self._key, pickle.dumps((self._digests, whole)).decode("latin-1")
-            )
+            self._store.put(self._key, pickle.dumps((self._digests, whole)).decode("latin-1"))

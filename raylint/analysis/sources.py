@@ -1,101 +1,92 @@
-"""The project's Python files: finding, reading and searching them."""
+"""The project's Python files, as an evaluation reads and searches them."""
 
 import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from tempfile import TemporaryDirectory
+from typing import Any, TypeVar
 
+from raylint.analysis import questions
+from raylint.analysis.imports import Imports
+from raylint.analysis.reuse import Trace
 from raylint.model.places import Place, Unreadable
-from raylint.project import relevance
 from raylint.project.cache import Store
-from raylint.project.stamps import digest
+from raylint.project.index import Index
 from raylint.project.workspace import Workspace
 from raylint.readers import python, syntax
-from raylint.readers.documents import UnreadableFile
+from raylint.readers.unreadable import UnreadableFile
 
 SMALL_PROJECT = 60
 """Up to this many Python files, every import is followed at once."""
 
 _WORTH_AN_INDEX = 50
 _MOST_PARSED_BYTES = 4 * 2**20
+_GENERATIONS = 4
 _EMPTY = syntax.Module(0, 0, [], [], [])
-_WORD = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")
 
-
-def holds_word(data: bytes, word: bytes) -> bool:
-    start = data.find(word)
-    while start >= 0:
-        end = start + len(word)
-        if _WORD.isdisjoint(data[max(start - 1, 0) : start] + data[end : end + 1]):
-            return True
-        start = data.find(word, start + 1)
-    return False
+_Answer = TypeVar("_Answer")
 
 
 def _ignore(path: str | None) -> None:
     pass
 
 
-class Sources:
-    def __init__(self, workspace: Workspace, store: Store) -> None:
-        self.workspace = workspace
+class Sources(Imports):
+    """All that an evaluation learns of a file goes into `trace`."""
+
+    def __init__(self, workspace: Workspace, store: Store, index: Index | None = None) -> None:
         self.store = store
-        self.contents: dict[str, bytes] = {}
+        self.index = index or Index(workspace, store)
         self.unreadable: dict[str, Unreadable] = {}
-        for path in workspace.files:
-            try:
-                self.contents[path] = workspace.data(path)
-            except UnreadableFile as error:
-                self.refuse(path, error.reason)
-        self.python = [p for p in self.contents if workspace.kind(p) in ("python", "notebook")]
+        for path, reason in self.index.failures.items():
+            self.refuse(path, reason)
+        kinds = ("python", "notebook")
+        self.python = [path for path in self.index.contents if workspace.kind(path) in kinds]
+        super().__init__(workspace, self.python)
         self.is_small = len(self.python) <= SMALL_PROJECT
+        self.has_crashed = False
+        self.trace = Trace()
+        self._on_parse: Callable[[str | None], None] = _ignore
         self._is_python = frozenset(self.python)
-        self._folders = {os.path.dirname(path) for path in self.python}
-        for folder in list(self._folders):
-            while folder.startswith(workspace.root) and folder != os.path.dirname(folder):
-                self._folders.add(folder := os.path.dirname(folder))
-        self.read_files: set[str] = set()
-        self.searched: dict[str, list[str]] = {}
-        self.on_parse: Callable[[str | None], None] = _ignore
         self._trees: dict[str, syntax.Module | None] = {}
-        self._entries: dict[str, bool] = {}
-        self._subclasses: dict[str, list[tuple[str, str]]] = {}
-        self._patched: dict[str, set[str]] = {}
-        self._questions: Counter[str] = Counter()
-        self._indexes: dict[str, defaultdict[str, list[int]]] = {}
-        self._holders: dict[str, list[str]] = {}
-        self._located: dict[tuple[str, int, str, str], str | None] = {}
-        self.script_folder = workspace.root
+        self._answers: dict[tuple[Any, ...], Any] = {}
+        self._overridden: dict[tuple[str, str, int], bool] = {}
+        self._searches: Counter[str] = Counter()
+        self._words: dict[str, defaultdict[str, list[int]]] = {}
+
+    def begin(self, on_parse: Callable[[str | None], None]) -> None:
+        """Starts a new trace, and keeps a worker's memory bounded."""
+        self.trace, self._on_parse, self._overridden = Trace(), on_parse, {}
+        if sum(map(self.size, self._trees)) > _MOST_PARSED_BYTES:
+            self._trees.clear()  # One that is needed again comes from the store.
+            self._words.clear()
 
     def refuse(self, path: str, reason: str, offset: int = 0) -> None:
         self.unreadable[path] = Unreadable(Place(path, offset, offset), reason)
 
-    def data(self, path: str) -> bytes:
-        try:
-            return self.contents.get(path) or self.workspace.data(path)
-        except UnreadableFile:
-            return b""
+    def size(self, path: str) -> int:
+        """Of a file that is read. Of any other, ask `is_larger`."""
+        return len(self.index.data(path))
 
     def text(self, path: str) -> str:
         return self.workspace.document(path).text
 
+    def ask(self, question: Callable[..., _Answer], path: str, *details: object) -> _Answer:
+        key = (question.__name__, path, *details)
+        if key not in self._answers:
+            self._answers[key] = question(self.index, path, *details)
+        answer: _Answer = self._answers[key]
+        self.trace.answers[key] = answer
+        return answer
+
     def is_entry(self, path: str) -> bool:
-        if path not in self._entries:
-            data = self.data(path)
-            try:
-                self._entries[path] = relevance.speaks_of_ray(data) and relevance.is_entry(
-                    self.text(path)
-                )
-            except UnreadableFile:
-                self._entries[path] = relevance.uses_ray(data)
-        return self._entries[path]
+        return self.ask(questions.is_entry, path)
 
     def read(self, path: str) -> tuple[syntax.Module, str] | None:
         if path.endswith("__init__.py") and not self.workspace.find(path):
             return _EMPTY, ""
-        self.read_files.add(path)
+        self.trace.read.add(path)
         if path not in self._trees:
             try:
                 self._trees[path] = None if path in self.unreadable else self._parse(path)
@@ -105,21 +96,14 @@ class Sources:
         tree = self._trees[path]
         return (tree, self.text(path)) if tree else None
 
-    def trim(self) -> None:
-        """Keeps a worker's memory bounded. A tree that is needed again comes from the store."""
-        if sum(len(self.data(path)) for path in self._trees) > _MOST_PARSED_BYTES:
-            self._trees.clear()
-            self._indexes.clear()
-
-    def _key(self, path: str) -> str:
-        return f"syntax {self.workspace.kind(path)} {digest(self.data(path))}"
-
     @contextmanager
     def shared(self, several_workers: bool) -> Iterator[None]:
         """With no cache, workers still pass each other what they have parsed."""
         if self.store.enabled or not several_workers:
             yield
             return
+        from tempfile import TemporaryDirectory  # slow to import, and a cached run needs none
+
         with ExitStack() as stack:
             stack.callback(setattr, self, "store", self.store)
             with suppress(OSError):
@@ -129,72 +113,23 @@ class Sources:
 
     def _parse(self, path: str) -> syntax.Module:
         document = self.workspace.document(path)
-        key = self._key(path)
+        key = f"syntax {document.kind} {self.workspace.digest(path)}"
         if (stored := self.store.get(key)) and (tree := syntax.load(stored)):
             return tree
-        self.on_parse(path)
+        self._on_parse(path)
         try:
             tree = document.parsed(python.parse)
             if self.store.enabled:
-                self.store.put(key, syntax.dump(tree))
-        except RecursionError:
-            raise UnreadableFile("it is nested too deeply") from None
+                with suppress(RecursionError):  # JSON may allow less depth than the parser.
+                    self.store.put(key, syntax.dump(tree))
         finally:
-            self.on_parse(None)
+            self._on_parse(None)
         return tree
-
-    def locate(self, module: str, level: int, importer: str) -> str | None:
-        key = (module, level, os.path.dirname(importer), self.script_folder)
-        if key not in self._located:
-            self._located[key] = self._locate(*key)
-        return self._located[key]
-
-    def _locate(self, module: str, level: int, folder: str, script_folder: str) -> str | None:
-        parts = module.split(".") if module else []
-        if level:
-            for _ in range(level - 1):
-                folder = os.path.dirname(folder)
-            return self._module_in(folder, parts, namespace=True)
-        top = folder
-        while self.workspace.find(os.path.join(top, "__init__.py")) and top != os.path.dirname(top):
-            top = os.path.dirname(top)
-        root = self.workspace.root
-        for namespace in (False, True):
-            for near in dict.fromkeys((top, script_folder)):
-                if found := self._module_in(near, parts, namespace):
-                    return found
-            far = {self._module_in(f, parts, namespace) for f in (root, os.path.join(root, "src"))}
-            if far - {None}:
-                return far.difference([None]).pop() if len(far - {None}) == 1 else None
-        return None
-
-    def _module_in(self, folder: str, parts: list[str], namespace: bool) -> str | None:
-        base = os.path.join(folder, *parts)
-        package = os.path.join(base, "__init__.py")
-        if self.workspace.find(package):
-            return package
-        if parts and self.workspace.find(f"{base}.py"):
-            return f"{base}.py"
-        return package if namespace and base in self._folders else None
-
-    def script(self, name: str, is_module: bool, beside: str) -> str | None:
-        if is_module:
-            return self.locate(name, 0, beside)
-        places = (os.path.dirname(beside), self.workspace.root)
-        candidates = (os.path.normpath(os.path.join(folder, name)) for folder in places)
-        return next((path for path in candidates if self.workspace.find(path)), None)
 
     def holding(self, word: str) -> list[str]:
         """The files, of any kind, that hold a word."""
-        if word not in self._holders:
-            wanted = word.encode()
-            self._holders[word] = [
-                p
-                for p, data in self.contents.items()
-                if wanted in data and holds_word(data, wanted)
-            ]
-        self.searched[word] = self._holders[word]
-        return self._holders[word]
+        holders = self.trace.searched[word] = self.index.holding(word)
+        return holders
 
     def python_holding(self, word: str) -> list[str]:
         return [path for path in self.holding(word) if path in self._is_python]
@@ -219,14 +154,14 @@ class Sources:
 
     def _offsets(self, path: str, text: str, name: str) -> list[int]:
         """A file that is asked about often gets an index, so that its length counts only once."""
-        self._questions[path] += 1
-        if self._questions[path] < _WORTH_AN_INDEX:
+        self._searches[path] += 1
+        if self._searches[path] < _WORTH_AN_INDEX:
             return [match.start() for match in re.finditer(re.escape(name), text)]
-        if path not in self._indexes:
-            self._indexes[path] = defaultdict(list)
+        if path not in self._words:
+            self._words[path] = defaultdict(list)
             for match in re.finditer(r"\w+", text):
-                self._indexes[path][match[0]].append(match.start())
-        return self._indexes[path][name]
+                self._words[path][match[0]].append(match.start())
+        return self._words[path][name]
 
     def importers(self, name: str, path: str) -> list[str]:
         """Other files that may use a name of this one: they also name its module or package."""
@@ -247,32 +182,17 @@ class Sources:
 
     def may_be_patched(self, path: str, name: str) -> bool:
         stem = os.path.splitext(os.path.basename(path))[0]
-        if stem not in self._patched:
-            pattern = re.compile(rf"{re.escape(stem)}\.(\w+)\s*=[^=]".encode())
-            found = (pattern.findall(self.contents[other]) for other in self.python_holding(stem))
-            self._patched[stem] = {name.decode() for names in found for name in names}
-        self.read_files.update(self.python_holding(stem))
-        return name in self._patched[stem]
+        holders = self.python_holding(stem)
+        return any(name in self.ask(questions.patches, other, stem) for other in holders)
 
-    def may_be_overridden(self, class_name: str, member: str) -> bool:
+    def may_be_overridden(self, class_name: str, member: str, depth: int = _GENERATIONS) -> bool:
         """Whether a class that derives from this one, however far down, may define the member."""
-        defines = f"def {member}(", f".{member} =", f" {member} =", f" {member}:"
-        return any(sign in body for body in self._heirs(class_name, 3) for sign in defines)
-
-    def _heirs(self, class_name: str, depth: int) -> list[str]:
-        """The text of each class that derives from one of this name."""
-        holders = self.python_holding(class_name)
-        self.read_files.update(holders)
-        if class_name not in self._subclasses:
-            pattern = re.compile(
-                rf"class (\w+)\([^)]*\b{re.escape(class_name)}\b.*?(?=\n[^\s#)]|\Z)", re.S
+        key = class_name, member, depth
+        if depth and key not in self._overridden:
+            self._overridden[key] = any(
+                self.ask(questions.overrides, path, class_name, member)
+                or self.may_be_overridden(heir, member, depth - 1)
+                for path in self.python_holding(class_name)
+                for heir in self.ask(questions.heirs, path, class_name)
             )
-            texts = (self.contents[path].decode("utf-8", "replace") for path in holders)
-            self._subclasses[class_name] = [
-                (m[1], m[0]) for text in texts for m in pattern.finditer(text)
-            ]
-        found = self._subclasses[class_name]
-        further = (
-            [body for name, _ in found for body in self._heirs(name, depth - 1)] if depth else []
-        )
-        return [body for _, body in found] + further
+        return self._overridden.get(key, False)

@@ -1,13 +1,13 @@
 """Evaluating the project's entry files in worker processes."""
 
 import os
-import traceback
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from raylint.analysis.entries import FileAnalysis
 from raylint.analysis.program import Context
-from raylint.analysis.reuse import Outcome, Outcomes
+from raylint.analysis.reuse import Outcome, Outcomes, Trace
 from raylint.analysis.sources import Sources
 from raylint.model.clusters import Cluster
 from raylint.model.definitions import Invocation
@@ -15,7 +15,7 @@ from raylint.model.versions import RayVersion
 from raylint.project import workers
 from raylint.project.stamps import digest
 
-BYTES_PER_WORKER = 60_000
+BYTES_PER_WORKER = 20_000
 """Below this, another process costs more than it saves."""
 
 _REPORT = "this is a bug in raylint: please report it, with the file"
@@ -36,22 +36,20 @@ class _Work:
 
     def __call__(self, index: int, announce: workers.Announce) -> Outcome:
         sources, unit = self.sources, self.units[index]
-        sources.on_parse, sources.read_files, sources.searched = announce, {unit.path}, {}
-        sources.trim()
+        sources.begin(announce)
+        sources.trace.read.add(unit.path)
         programs = []
         try:
             context = Context(sources, self.version, unit.cluster, unit.invocation)
             programs = FileAnalysis(context, unit.path).run()
         except Exception as error:
             if os.environ.get("RAYLINT_DEBUG"):
-                traceback.print_exc()
+                sys.excepthook(type(error), error, error.__traceback__)
             sources.refuse(
                 unit.path, f"its analysis failed with {type(error).__name__} ({_REPORT})"
             )
-        unreadable = [
-            found for path, found in sources.unreadable.items() if path in sources.read_files
-        ]
-        return Outcome(programs, unreadable, sources.read_files, sources.searched)
+        unreadable = [why for path, why in sources.unreadable.items() if path in sources.trace.read]
+        return Outcome(programs, unreadable, sources.trace)
 
 
 def evaluate(
@@ -62,7 +60,9 @@ def evaluate(
     round_name: str,
 ) -> list[Outcome]:
     """The outcome of each unit, in their order."""
-    kept = Outcomes(sources, f"{version.minor} {round_name}")
+    kept = Outcomes(
+        sources.index, sources.store, f"{version.minor} {sources.is_small} {round_name}"
+    )
     known = kept.still_valid()
     keys = [digest(repr(unit)) for unit in units]
     fresh = {key: unit for key, unit in zip(keys, units, strict=True) if key not in known}
@@ -78,7 +78,7 @@ def _evaluate(
     sources: Sources, version: RayVersion, units: list[Unit], progress: Callable[[int, int], None]
 ) -> list[Outcome]:
     outcomes: dict[int, Outcome] = {}
-    sizes = [len(sources.data(unit.path)) for unit in units]
+    sizes = [sources.size(unit.path) for unit in units]
     count = workers.worker_count(1 + sum(sizes) // BYTES_PER_WORKER)
     with sources.shared(count > 1):
         while waiting := [index for index in range(len(units)) if index not in outcomes]:
@@ -86,12 +86,13 @@ def _evaluate(
             for index, result in workers.run_all(_Work(sources, version, units), waiting, count):
                 if isinstance(result, workers.Crash):
                     # The unit runs again, without the file that the parser died on.
+                    sources.has_crashed = True
                     culprit = result.parsing or units[index].path
                     stage = "the parser" if result.parsing else "its analysis"
                     sources.refuse(culprit, f"{stage} crashed ({_REPORT})")
                     if result.parsing:
                         continue
-                    result = Outcome(unreadable=[sources.unreadable[culprit]])
+                    result = Outcome([], [sources.unreadable[culprit]], Trace())
                 outcomes[index] = result
                 progress(len(outcomes), len(units))
     return [outcomes[index] for index in range(len(units))]

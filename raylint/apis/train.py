@@ -34,7 +34,6 @@ from raylint.model.workloads import Evidence, Sign
 
 _V1_ORDER = ("trainer_resources", "num_workers", "use_gpu", "resources_per_worker")
 _RESOURCE_OPTIONS = ("use_gpu", "num_cpus_per_worker")
-_TRAINERS = ("Torch", "Tensorflow", "XGBoost", "LightGBM", "DataParallel", "Horovod", "Jax")
 _STRATEGIES = ("Ray", "RaySharded", "HorovodRay")
 
 
@@ -289,7 +288,7 @@ CALLS: dict[str, Handler] = {
     "ray_lightning.get_tune_resources": tune_resources,
     "train.ScalingConfig": scaling_config,
     "train.TorchConfig": lambda s, arguments: Record(s.m, "TorchConfig", arguments, ["backend"]),
-    **{f"train.{flavour}Trainer": partial(_trainer, flavour) for flavour in _TRAINERS},
+    **{f"train.{flavour}Trainer": partial(_trainer, flavour) for flavour in defaults.TRAINERS},
     **{
         f"ray_lightning.{name}{kind}": strategy
         for name in _STRATEGIES

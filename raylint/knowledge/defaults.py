@@ -8,6 +8,8 @@ ACTOR_CPUS_WITH_RESOURCES = 1
 """Held for life by an actor that states GPUs (even none), custom resources or a type."""
 POOL_WORKER_CPUS = 0
 TRIAL_CPUS = 1
+TRAINERS = ("Torch", "Tensorflow", "XGBoost", "LightGBM", "DataParallel", "Horovod", "Jax")
+"""The kinds of Ray Train's trainer, which all reserve alike."""
 TRAIN_WORKER_CPUS = 1
 """None when the worker has a GPU."""
 TRAIN_V1_TRAINER_CPUS = 1

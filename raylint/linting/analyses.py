@@ -11,10 +11,9 @@ from raylint.model.clusters import Cluster
 from raylint.model.findings import Finding
 from raylint.model.programs import Project
 from raylint.project.cache import Store
+from raylint.project.index import Index
 from raylint.project.paths import shown
-from raylint.project.relevance import may_matter
 from raylint.project.survey import Survey, Target
-from raylint.readers.documents import UnreadableFile
 
 # Silent where no cluster is known.
 _CAPACITY_RULES = ("RAY402", "RAY403", "RAY405", "RAY406")
@@ -26,11 +25,13 @@ class Analyses:
     def __init__(
         self,
         survey: Survey,
+        index: Index,
         store: Store,
         cluster: Cluster | None,
         progress: Callable[[int, int], None] | None,
     ) -> None:
         self._survey = survey
+        self._index = index
         self._given = cluster
         self.projects = {
             key: analyse(
@@ -38,7 +39,8 @@ class Analyses:
                 target.version,
                 cluster or _cluster_of(target),
                 store,
-                progress=progress,
+                progress,
+                index,
             )
             for key, target in self._needed_targets().items()
         }
@@ -104,13 +106,9 @@ class Analyses:
         return needed or {targets[workspace.root].verdict_key: targets[workspace.root]}
 
     def _may_matter(self, path: str) -> bool:
-        try:
-            data = self._survey.workspace.data(path)
-        except UnreadableFile:
-            return False
         if self._survey.workspace.kind(path) in ("yaml", "shell"):
-            return b"ray" in data.lower()
-        return may_matter(path, data)
+            return b"ray" in self._index.data(path).lower()
+        return self._index.glance(path).speaks_of_ray
 
 
 def _cluster_of(target: Target) -> Cluster | None:

@@ -48,8 +48,9 @@ def examine(survey: Survey, analyses: Analyses) -> Examination:
     clusters = {target.cluster for target in survey.targets.values() if target.cluster}
     reported = {path for record in findings for path in record.files}
     scripts = {run.script for p in projects for run in p.cluster_files.invocations if run.script}
+    consulted = (project.consulted for project in projects)
     reliance = Reliance(
-        parsed | workspace.opened | survey.pin_files | clusters | reported | scripts,
+        parsed.union(*consulted, workspace.opened, survey.pin_files, clusters, reported, scripts),
         frozenset(word for project in projects for word in project.searched),
     )
     return Examination(outcome, findings, reliance)

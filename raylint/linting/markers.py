@@ -5,11 +5,6 @@ def may_hold_suppression(data: bytes) -> bool:
     return b"raylint" in data or _is_wide(data) or (b"RAY" in data and b"noqa" in data.lower())
 
 
-def may_pin(path: str, data: bytes) -> bool:
-    """Whether this may be a manifest that states Ray's version."""
-    return path.endswith((".yaml", ".yml")) and (b"rayVersion" in data or b"/ray" in data)
-
-
 def _is_wide(data: bytes) -> bool:
     """UTF-16 and UTF-32 hide every word from a byte test."""
     return b"\0" in data[:4]

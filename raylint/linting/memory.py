@@ -1,17 +1,21 @@
 """Keeping a project's outcome, and telling whether it still holds."""
 
-import json
-import re
-from collections.abc import Iterable
-from typing import NamedTuple
+from __future__ import annotations
 
+import json
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, NamedTuple
+
+from raylint.linting.markers import may_hold_suppression
 from raylint.linting.outcome import Outcome
 from raylint.project.cache import Store
 from raylint.project.disk import CONTENT, Disk, Seen
+from raylint.project.words import holds_word, is_plain, words_in
+
+if TYPE_CHECKING:
+    from raylint.project.index import Index
 
 _FEWEST_ENTRIES = 200
-_WORD = re.compile(r"\w+", re.ASCII)
-_ONLY_WORDS = bytes(byte if _WORD.fullmatch(chr(byte)) else ord(" ") for byte in range(256))
 
 
 class Reliance(NamedTuple):
@@ -32,12 +36,12 @@ def recall(store: Store, key: str, disk: Disk) -> Outcome | None:
     before: Seen = {question: (stamp, answer) for question, stamp, answer in entry["seen"]}
     now = Disk()
     changes = now.changes(before)
-    searched = _Words(entry["searched"])
+    bystanders = _Bystanders(entry["searched"])
     for question in changes:
         path = question[1:]
         if question[0] != CONTENT or path not in entry["bystanders"]:
             return None
-        if _as_bystander(path, now, searched) != entry["bystanders"][path]:
+        if bystanders.on_disk(path, now) != entry["bystanders"][path]:
             return None
     if now.seen != before:
         store.put(key, json.dumps({**entry, "seen": _rows(now.seen)}))
@@ -45,9 +49,11 @@ def recall(store: Store, key: str, disk: Disk) -> Outcome | None:
     return Outcome.from_json(entry["outcome"])
 
 
-def remember(store: Store, key: str, outcome: Outcome, reliance: Reliance, disk: Disk) -> None:
-    searched = _Words(reliance.searched)
-    others = {path: _as_bystander(path, disk, searched) for path in outcome.files - reliance.read}
+def remember(
+    store: Store, key: str, outcome: Outcome, reliance: Reliance, disk: Disk, index: Index
+) -> None:
+    bystanders = _Bystanders(reliance.searched)
+    others = {path: bystanders.in_index(path, index) for path in outcome.files - reliance.read}
     # Files that were fresh when they were read have settled by now, which helps the next run.
     now = Disk()
     if not now.changes(disk.seen):
@@ -66,30 +72,32 @@ def _rows(seen: Seen) -> list[tuple[str, str, str]]:
     return [(question, *answer) for question, answer in seen.items()]
 
 
-class _Words:
-    def __init__(self, words: Iterable[str]) -> None:
-        self._plain = {word.encode() for word in words if _WORD.fullmatch(word)}
-        self._others = [word for word in words if not _WORD.fullmatch(word)]
+class _Bystanders:
+    """Files that matter only for which of the searched words they hold."""
 
-    def held_by(self, data: bytes) -> list[str] | None:
-        """None when that cannot be told for sure."""
-        if any(word.encode("utf-8", "replace") in data for word in self._others):
+    def __init__(self, searched: Iterable[str]) -> None:
+        words = {word.encode("utf-8", "replace") for word in searched}
+        self._plain = set(filter(is_plain, words))
+        self._others = words - self._plain
+
+    def on_disk(self, path: str, disk: Disk) -> list[str] | None:
+        from raylint.project.relevance import speaks_of_ray
+
+        try:
+            data = disk.content(path)
+        except OSError:
             return None
-        if not self._plain:
-            return []
-        held = self._plain.intersection(data.translate(_ONLY_WORDS).split())
+        return None if speaks_of_ray(data) else self._held(path, data, data)
+
+    def in_index(self, path: str, index: Index) -> list[str] | None:
+        if path not in index.contents or index.glance(path).speaks_of_ray:
+            return None
+        return self._held(path, index.data(path), index.words(path))
+
+    def _held(self, path: str, data: bytes, words: bytes) -> list[str] | None:
+        """None for a file that is no bystander."""
+        if not path.endswith((".py", ".ipynb")) or may_hold_suppression(data):
+            return None
+        held = self._plain & words_in(words) if self._plain else set()
+        held.update(word for word in self._others if holds_word(data, word))
         return sorted(word.decode() for word in held)
-
-
-def _as_bystander(path: str, disk: Disk, searched: _Words) -> list[str] | None:
-    """The searched words in a file that matters in no other way; else None."""
-    from raylint.linting.markers import may_hold_suppression, may_pin
-    from raylint.project.relevance import may_matter
-
-    try:
-        data = disk.content(path)
-    except OSError:
-        return None
-    if may_matter(path, data) or may_hold_suppression(data) or may_pin(path, data):
-        return None
-    return searched.held_by(data)

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from raylint.linting.analyses import Analyses
     from raylint.linting.examination import Examination
     from raylint.model.clusters import Cluster
+    from raylint.project.index import Index
     from raylint.project.survey import Survey
 
 # The options that decide what is analysed. The others only filter the outcome.
@@ -66,20 +67,31 @@ class Part:
         )
 
     @cached_property
-    def analyses(self) -> Analyses:
-        from raylint.linting.analyses import Analyses
+    def index(self) -> Index:
+        from raylint.project.index import Index
 
+        return Index(self.survey.workspace, self.store)
+
+    @cached_property
+    def analyses(self) -> Analyses:
         if self.survey.workspace.lone:  # Workers look for imports, and `disk` does not see that.
             self.is_repeatable = False
         elif self.store.enabled:
-            self._read_everything()
-        return Analyses(self.survey, self.store, self._order.cluster, self._order.progress)
+            self._read_clusters()
+        with self.index.filling():  # which takes about as long as this import
+            from raylint.linting.analyses import Analyses
+        order = self._order
+        analyses = Analyses(self.survey, self.index, self.store, order.cluster, order.progress)
+        if any(project.has_crashed for project in analyses.projects.values()):
+            self.is_repeatable = False
+        return analyses
 
     @cached_property
     def examination(self) -> Examination:
+        analyses = self.analyses
         from raylint.linting.examination import examine
 
-        return examine(self.survey, self.analyses)
+        return examine(self.survey, analyses)
 
     @cached_property
     def outcome(self) -> Outcome:
@@ -93,7 +105,9 @@ class Part:
             return known
         examination = self.examination
         if self.is_repeatable:
-            remember(self.store, key, examination.outcome, examination.reliance, self.disk)
+            remember(
+                self.store, key, examination.outcome, examination.reliance, self.disk, self.index
+            )
         return examination.outcome
 
     @cached_property
@@ -131,12 +145,10 @@ class Part:
         where = self.scope.root, self.scope.top, os.getcwd()
         return f"outcome {where} {chosen} {list(config)} {isolated} {additions}"
 
-    def _read_everything(self) -> None:
-        """Before the workers start, so that the cache records the very bytes that they see."""
-        clusters = {target.cluster for target in self.survey.targets.values() if target.cluster}
-        for path in (*self.survey.workspace.files, *clusters):
+    def _read_clusters(self) -> None:
+        """They are loaded past `disk`, which has to know of them."""
+        for path in {target.cluster for target in self.survey.targets.values() if target.cluster}:
             try:
                 self.disk.content(path)
-            except OSError:
-                if path in clusters:  # a pipe, as in `--cluster <(helm template .)`
-                    self.is_repeatable = False
+            except OSError:  # a pipe, as in `--cluster <(helm template .)`
+                self.is_repeatable = False

@@ -45,6 +45,10 @@ class Disk:
         answer: bytes = self._ask(CONTENT + path)
         return answer
 
+    def digest(self, path: str) -> str:
+        self.content(path)
+        return self.seen[CONTENT + path][1]
+
     def listing(self, folder: str) -> dict[str, EntryType]:
         answer: dict[str, EntryType] = self._ask(_LISTING + folder)
         return answer

@@ -5,8 +5,9 @@ They use plain substring searches, which are many times as fast as one pattern w
 
 import re
 
+from raylint.knowledge.defaults import TRAINERS
+
 _ALGORITHMS = ("PPO", "IMPALA", "Impala", "DQN", "SAC", "BC", "CQL", "IQL", "MARWIL", "DreamerV3")
-_TRAINERS = ("Torch", "Tensorflow", "XGBoost", "LightGBM", "DataParallel", "Horovod", "Jax")
 
 # Words that only Ray uses, so that a fragment with no imports is recognised.
 _TELLING = (
@@ -21,7 +22,7 @@ _CALLS = (
     *("tune.run(", "ScalingConfig(", "PlacementGroupFactory(", "serve.deployment", "serve.run("),
     *("RayStrategy(", "RayShardedStrategy(", "RayPlugin(", "LLMConfig(", "ProcessorConfig("),
     *("from_engine_args(", "from_vllm_config(", "accelerator_type:"),
-    *(f"{name}Trainer(" for name in _TRAINERS),
+    *(f"{name}Trainer(" for name in TRAINERS),
     *(f"{name}{suffix}(" for name in _ALGORITHMS for suffix in ("Config", "")),
 )
 # Calls that are Ray's only in a file that also holds one of some other words.
@@ -37,7 +38,9 @@ _RAY_AS_CODE = re.compile(rb"\b(?:import|from)[^\n#]{0,80}[ ,]ray(?:\b|_lightnin
 _TELLING_BYTES = tuple(word.encode() for word in _TELLING)
 _RECEIVER = re.compile(r"(?:(\w+|[])])\.)?\w*\Z")
 # A comment runs to its line's end and the gap is bounded, or a row of `#` takes exponential time.
-_LOOSE = re.compile(r"(?<=\w)[ \t]+(?=[.(])|(?<=\.)(?:\s|#.*\n){1,200}(?=\w+\s*[.(])")
+_GAP_AFTER_DOT = re.compile(r"\.(?:\s|#.*\n){1,200}(?=\w+\s*[.(])")
+# For reversed text: a pattern that starts with one fixed character is found many times as fast.
+_GAPS_BEFORE = {mark: re.compile(rf"\{mark}[ \t]+(?=\w)") for mark in ".("}
 _RENAMED = re.compile(
     r"import ray[\w.]* as "
     r"|from ray[\w.]* import (?:\([^)]*|[^\n]*)\b(?:as|init|run|deployment|remote)\b"
@@ -90,15 +93,18 @@ def renames_ray(text: str) -> bool:
 
 def has_spaced_callee(text: str) -> bool:
     """Whether a call site such as `ray. remote (` slips past `call_sites`."""
-    tight = _LOOSE.sub("", text)
-    return tight != text and len(call_sites(tight)) > len(call_sites(text))
+    tight = _tightened(text)
+    sites = call_sites(tight) if tight != text else []
+    return bool(sites) and len(sites) > len(call_sites(text))
+
+
+def _tightened(text: str) -> str:
+    backward = _GAP_AFTER_DOT.sub(".", text)[::-1]
+    for mark, gap in _GAPS_BEFORE.items():
+        backward = gap.sub(mark, backward)
+    return backward[::-1]
 
 
 def is_entry(text: str) -> bool:
     """Whether Python code that speaks of Ray may hold a call site."""
     return bool(call_sites(text) or renames_ray(text) or has_spaced_callee(text))
-
-
-def may_matter(path: str, data: bytes) -> bool:
-    """False only for a file that is neither an entry point nor about a cluster."""
-    return not path.endswith((".py", ".ipynb")) or speaks_of_ray(data)

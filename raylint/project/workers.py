@@ -8,11 +8,15 @@ import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
 from multiprocessing.connection import Connection, wait
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from raylint.errors import RaylintError
+from raylint.readers.unreadable import UnreadableFile
 
 JOBS_VARIABLE = "RAYLINT_JOBS"
+FORKS = "fork" in multiprocessing.get_all_start_methods()
 
 _STACK = 256 << 20
 _FRAME_WORDS = 1 << 17
@@ -25,8 +29,7 @@ Announce = Callable[[str | None], None]
 """Tells the parent which file is being parsed, so that a crash can be put down to it."""
 
 
-@dataclass(frozen=True)
-class Crash:
+class Crash(NamedTuple):
     parsing: str | None
 
 
@@ -78,14 +81,16 @@ def _serve(
 
 class _Worker(Generic[_Job]):
     def __init__(self, work: Callable[[_Job, Announce], Any], others: list[Connection]) -> None:
-        forks = "fork" in multiprocessing.get_all_start_methods()
-        context: Any = multiprocessing.get_context("fork" if forks else "spawn")
+        context: Any = multiprocessing.get_context("fork" if FORKS else "spawn")
         self.pipe, theirs = context.Pipe()
-        inherited = [self.pipe, *others] if forks else []
+        inherited = [self.pipe, *others] if FORKS else []
         self.process = context.Process(target=_serve, args=(theirs, inherited, work), daemon=True)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", DeprecationWarning)
-            self.process.start()
+            try:
+                self.process.start()
+            except OSError as error:
+                raise RaylintError(f"cannot start a worker process: {error.strerror}") from None
         theirs.close()
         self.job: _Job | None = None
         self.parsing: str | None = None
@@ -96,50 +101,76 @@ class _Worker(Generic[_Job]):
         self.process.join()
 
 
-def run_all(
-    work: Callable[[_Job, Announce], _Result], jobs: Sequence[_Job], count: int
-) -> Iterator[tuple[_Job, _Result | Crash]]:
-    """Each job with its result, as they finish. A crash costs one job, not the run."""
-    waiting = list(reversed(jobs))
-    busy: dict[Any, _Worker[_Job]] = {}
-    idle: list[_Worker[_Job]] = []
-    try:
-        while waiting or busy:
-            while waiting and len(busy) < count:
-                worker = idle.pop() if idle else _Worker(work, list(busy))
-                busy[worker.pipe] = worker
-                worker.job = waiting.pop()
-                worker.pipe.send(worker.job)
-            for pipe in wait(list(busy)):
-                worker = busy[pipe]
+class Pool(Generic[_Job, _Result]):
+    """Starts on the jobs when it is entered. A crash costs one job, not the run."""
+
+    def __init__(
+        self, work: Callable[[_Job, Announce], _Result], jobs: Sequence[_Job], count: int
+    ) -> None:
+        self._work = work
+        self._count = count
+        self._waiting = list(reversed(jobs))
+        self._busy: dict[Any, _Worker[_Job]] = {}
+        self._idle: list[_Worker[_Job]] = []
+
+    def __enter__(self) -> "Pool[_Job, _Result]":
+        try:
+            self._hand_out()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for worker in (*self._idle, *self._busy.values()):
+            worker.stop()
+
+    def __iter__(self) -> Iterator[tuple[_Job, _Result | Crash]]:
+        """Each job with its result, as they finish."""
+        while self._busy:
+            for pipe in wait(list(self._busy)):
+                worker = self._busy[pipe]
                 assert worker.job is not None
                 try:
                     finished, message = worker.pipe.recv()
                 except (EOFError, OSError):
-                    busy.pop(pipe).stop()
+                    self._busy.pop(pipe).stop()
                     yield worker.job, Crash(worker.parsing)
                     continue
                 if finished:
-                    idle.append(busy.pop(pipe))
+                    self._idle.append(self._busy.pop(pipe))
                     yield worker.job, message
                 else:
                     worker.parsing = message
-    finally:
-        for worker in (*idle, *busy.values()):
-            worker.stop()
+            self._hand_out()
+
+    def _hand_out(self) -> None:
+        while self._waiting and len(self._busy) < self._count:
+            worker = self._idle.pop() if self._idle else _Worker(self._work, list(self._busy))
+            self._busy[worker.pipe] = worker
+            worker.job = self._waiting.pop()
+            with suppress(OSError):  # It has died, which the next read shows.
+                worker.pipe.send(worker.job)
 
 
-def _parses(source: str, announce: Announce) -> bool:
-    from raylint.readers.documents import UnreadableFile
+def run_all(
+    work: Callable[[_Job, Announce], _Result], jobs: Sequence[_Job], count: int
+) -> Iterator[tuple[_Job, _Result | Crash]]:
+    with Pool(work, jobs, count) as pool:
+        yield from pool
+
+
+def _fault(source: str, _: Announce) -> UnreadableFile | None:
     from raylint.readers.python import parse
 
     try:
         parse(source)
-    except (UnreadableFile, RecursionError):
-        return False
-    return True
+    except UnreadableFile as error:
+        return error
+    return None
 
 
-def parses(source: str) -> bool:
-    """Whether Python source is valid, with no keyword repeated in a call."""
-    return [result for _, result in run_all(_parses, [source], 1)] == [True]
+def fault_in(source: str) -> UnreadableFile | None:
+    """Why Python source cannot be checked, if there is a reason."""
+    ((_, fault),) = run_all(_fault, [source], 1)
+    return UnreadableFile("the parser crashed") if isinstance(fault, Crash) else fault

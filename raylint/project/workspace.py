@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Mapping
 
 from raylint.project.disk import Disk
+from raylint.project.stamps import digest
 from raylint.readers.documents import Document, Kind, UnreadableFile, kind_of, read_document
 
 
@@ -36,6 +37,10 @@ class Workspace:
             return self._disk.content(path)
         except OSError as error:
             raise UnreadableFile(f"it cannot be read ({error.strerror})") from None
+
+    def digest(self, path: str) -> str:
+        """Of a file that can be read."""
+        return digest(self.overlays[path]) if path in self.overlays else self._disk.digest(path)
 
     def kind(self, path: str) -> Kind:
         """A listed file that nothing marks as another kind is a Python script."""

@@ -88,15 +88,25 @@ def test_an_internal_error_costs_one_file(project, monkeypatch):
     assert "report" in found.unreadable[0].reason
 
 
-def test_an_edit_repeats_only_the_units_that_read_the_file(project, large, tmp_path, monkeypatch):
-    store, evaluated = Store(str(tmp_path / "cache")), []
-    evaluate = units._evaluate
+@pytest.fixture
+def store(tmp_path):
+    return Store(str(tmp_path / "cache"))
+
+
+@pytest.fixture
+def evaluated(monkeypatch):
+    """The files of each batch that the cache did not spare."""
+    evaluated, evaluate = [], units._evaluate
 
     def counting(sources, version, batch, progress):
         evaluated.append(sorted(os.path.basename(unit.path) for unit in batch))
         return evaluate(sources, version, batch, progress)
 
     monkeypatch.setattr(units, "_evaluate", counting)
+    return evaluated
+
+
+def test_an_edit_repeats_only_the_units_that_read_the_file(project, large, store, evaluated):
     first = f"{CUDA_TASK}\nimport sizes\nwork.options(num_gpus=sizes.GPUS).remote()"
     second = "import ray\nray.init(num_cpu=1)"
     assert codes(project(store, a=first, b=second, sizes="GPUS = 0")) == ["RAY101", "RAY203"]
@@ -104,9 +114,29 @@ def test_an_edit_repeats_only_the_units_that_read_the_file(project, large, tmp_p
     assert evaluated == [["a.py", "b.py"], ["a.py"]]
 
 
-def test_a_stored_outcome_cannot_run_anything(project, tmp_path, monkeypatch):
+def test_a_file_that_was_only_searched_matters_for_its_answers(project, large, store, evaluated):
+    main = (
+        f"{CUDA_TASK}\nclass Base:\n    def gpus(self):\n        return 0\n"
+        "    def start(self):\n        work.options(num_gpus=self.gpus()).remote()"
+    )
+    heir = (
+        "from main import Base\nclass Child(Base): pass\nclass Last(Child):\n    def {}(self): ..."
+    )
+    assert codes(project(store, main=main, heir=heir.format("name"))) == ["RAY101"]
+    assert codes(project(store, heir=heir.format("size"))) == ["RAY101"]
+    assert evaluated == [["main.py"]]
+    assert codes(project(store, heir=heir.format("gpus"))) == []
+
+
+def test_a_file_that_was_passed_over_does_not_count_as_read(project, large):
+    found = project(main=f"{CUDA_TASK}\nimport noise\nnoise.log()", noise="def log(: not Python")
+    assert [os.path.basename(path) for path in found.read] == ["main.py"]
+
+
+@pytest.mark.parametrize("callee", ["os\nsystem", "raylint.project.cache\nStore"])
+def test_a_stored_outcome_cannot_run_anything(project, tmp_path, monkeypatch, callee):
     marker = tmp_path / "ran"
-    hostile = f"cos\nsystem\n(S'touch {marker}'\ntR."
+    hostile = f"c{callee}\n(S'{'touch ' * callee.startswith('os')}{marker}'\ntR."
     monkeypatch.setattr(Store, "get", lambda self, key: hostile)
     found = project(Store(str(tmp_path / "cache")), a=f"{CUDA_TASK}\nwork.remote()")
     assert codes(found) == ["RAY101"]

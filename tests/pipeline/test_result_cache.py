@@ -95,6 +95,20 @@ def test_cached_uncached_parallel_and_serial_runs_print_the_same(project):
     assert [project.spawn(), project.spawn()] == [serial] * 2
 
 
+def test_files_may_be_indexed_in_other_processes(project, monkeypatch):
+    expected = project.write(FILES).run("-v", "--no-cache")
+    monkeypatch.setattr("raylint.project.index.BYTES_PER_WORKER", 1)
+    assert project.run("-v") == expected
+
+
+def test_a_crash_is_not_remembered(project, monkeypatch):
+    project.write({"a.py": WARNING}).settle()
+    with monkeypatch.context() as patch:
+        patch.setattr("raylint.readers.python.parse", lambda text: os._exit(1))
+        assert project.found() == ["a.py RAY001"]
+    assert project.found() == ["a.py RAY201"]
+
+
 def test_warm_runs_load_next_to_nothing(warm):
     warm.spawn()
     assert not {"argparse", "json", "raylint.linting"} & modules_loaded_by(warm)

@@ -22,6 +22,8 @@ def parse(source: str) -> syntax.Module:
         return _read(source)
     except ParserSyntaxError as error:
         raise _syntax_error(source, error) from None
+    except RecursionError:
+        raise UnreadableFile("it is nested too deeply") from None
 
 
 def _read(source: str) -> syntax.Module:

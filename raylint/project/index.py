@@ -1,0 +1,114 @@
+"""What can be told of each file without parsing it: whether it calls Ray, and its words."""
+
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from raylint.project import relevance, workers
+from raylint.project.cache import Store
+from raylint.project.words import holds_word, is_plain, words_in
+from raylint.project.workspace import Workspace
+from raylint.readers.unreadable import UnreadableFile
+
+BYTES_PER_WORKER = 1_500_000
+"""Below this, another process costs more than it saves."""
+
+_MOST_INDEXED_BYTES = 200_000
+"""A larger file is mostly data, whose words seldom repeat."""
+
+
+class Glance(NamedTuple):
+    speaks_of_ray: bool
+    is_entry: bool
+    words: bytes | None
+    """Each word once, which is a fifth as much to search. None where they were not gathered."""
+
+
+class Index:
+    def __init__(self, workspace: Workspace, store: Store) -> None:
+        self.workspace = workspace
+        self.contents: dict[str, bytes] = {}
+        self.failures: dict[str, str] = {}
+        """Why each of the other files cannot be read."""
+        for path in workspace.files:
+            try:
+                self.contents[path] = workspace.data(path)
+            except UnreadableFile as error:
+                self.failures[path] = error.reason
+        self._store = store
+        self._glances: dict[str, Glance] = {}
+        self._holders: dict[str, list[str]] = {}
+
+    @contextmanager
+    def filling(self) -> Iterator[None]:
+        """Looks at all the files, in other processes if there is much, while the block runs."""
+        self._recall()
+        missing = [path for path in self.contents if path not in self._glances]
+        wanted = sum(len(self.contents[path]) for path in missing) // BYTES_PER_WORKER
+        count = workers.worker_count(wanted) if wanted and workers.FORKS else 0
+        shares = [missing[start::count] for start in range(count)]
+        with workers.Pool(self._glance_at_all, shares, count) as pool:
+            yield
+            for paths, glances in pool:
+                if not isinstance(glances, workers.Crash):
+                    self._glances.update(zip(paths, glances, strict=True))
+        if missing and self._store.enabled:
+            self._keep()
+
+    def data(self, path: str) -> bytes:
+        """Empty for a file that cannot be read."""
+        try:
+            return self.contents.get(path) or self.workspace.data(path)
+        except UnreadableFile:
+            return b""
+
+    def glance(self, path: str) -> Glance:
+        if path not in self._glances:
+            data = self.data(path)
+            is_python = self.workspace.kind(path) in ("python", "notebook")
+            speaks = is_python and relevance.speaks_of_ray(data)
+            words = b" ".join(words_in(data)) if len(data) <= _MOST_INDEXED_BYTES else None
+            self._glances[path] = Glance(speaks, speaks and self._is_entry(path), words)
+        return self._glances[path]
+
+    def words(self, path: str) -> bytes:
+        """Bytes with the same plain words as the file."""
+        return self.glance(path).words or self.data(path)
+
+    def holding(self, word: str) -> list[str]:
+        """The files, of any kind, that hold a word."""
+        if word not in self._holders:
+            self._holders[word] = self.holders_among(word, self.contents)
+        return self._holders[word]
+
+    def holders_among(self, word: str, paths: Iterable[str]) -> list[str]:
+        wanted = word.encode("utf-8", "replace")
+        text_of = self.words if is_plain(wanted) else self.data
+        return [p for p in paths if wanted in (text := text_of(p)) and holds_word(text, wanted)]
+
+    def _is_entry(self, path: str) -> bool:
+        try:
+            return relevance.is_entry(self.workspace.document(path).text)
+        except UnreadableFile:
+            return relevance.uses_ray(self.data(path))
+
+    def _glance_at_all(self, paths: list[str], _: workers.Announce) -> list[Glance]:
+        return [self.glance(path) for path in paths]
+
+    def _recall(self) -> None:
+        try:
+            rows = json.loads(self._store.get("index") or "{}")
+        except ValueError:
+            return
+        for path in self.contents.keys() & rows.keys():
+            digest, speaks, is_entry, words = rows[path]
+            if digest == self.workspace.digest(path):
+                self._glances[path] = Glance(speaks, is_entry, words.encode() or None)
+
+    def _keep(self) -> None:
+        rows = {}
+        for path in self.contents:
+            speaks, is_entry, words = self.glance(path)
+            rows[path] = self.workspace.digest(path), speaks, is_entry, (words or b"").decode()
+        self._store.put("index", json.dumps(rows))

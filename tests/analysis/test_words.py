@@ -1,0 +1,19 @@
+import pytest
+
+from raylint.project.cache import Store
+from raylint.project.index import Index
+from raylint.project.workspace import Workspace
+
+
+@pytest.mark.parametrize("padding", [0, 300_000], ids=["indexed", "too large"])
+def test_only_whole_words_are_found(padding):
+    files = {
+        "/a.py": "run-it(größe)",
+        "/b.py": "rerun-it runs",
+        "/c.py": "größer; run",
+        "/d.py": "",
+    }
+    overlays = {path: (" " * padding + text).encode() for path, text in files.items()}
+    index = Index(Workspace("/", files, overlays=overlays), Store(None))
+    assert index.holding("run") == ["/a.py", "/c.py"]
+    assert index.holding("run-it") == index.holding("größe") == ["/a.py"]
