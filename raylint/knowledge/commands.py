@@ -21,11 +21,13 @@ OTHER_SWITCHES = frozenset(
 )
 """The same for `ray job submit`, `ray submit`, `ray exec` and `serve`."""
 
-RUN_HERE = frozenset(
-    """
-    env sudo nohup exec time timeout nice stdbuf taskset numactl setsid command uv poetry
-    pipenv pdm pixi conda mamba micromamba singularity apptainer shifter
-    """.split()
+PREFIXES = frozenset(
+    "env sudo nohup exec time timeout nice stdbuf taskset numactl setsid command".split()
+)
+"""Only flags, numbers and assignments stand between these and their command."""
+
+RUN_HERE = PREFIXES.union(
+    "uv poetry pipenv pdm pixi conda mamba micromamba singularity apptainer shifter".split()
 )
 """These run their command once, on this host and with its devices."""
 
@@ -33,3 +35,5 @@ RUN_ELSEWHERE = frozenset(
     "docker podman kubectl blaunch mpirun mpiexec jsrun pdsh pbsdsh clush parallel xargs".split()
 )
 """These run it in a container, on other hosts, or several times."""
+
+KILLERS = ("kill", "pkill", "killall")

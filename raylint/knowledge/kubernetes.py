@@ -34,6 +34,7 @@ MODEL_LABELS = (
     "karpenter.k8s.aws/instance-gpu-name",
 )
 OTHER_ACCELERATOR = re.compile(r"/.*(tpu|neuron|gaudi|ascend|npu|atom|rngd)", re.IGNORECASE)
+_NETWORK = re.compile(r"rdma|efa|sriov|roce|mlnx|nic|net|vpc|\bib\b|fuse", re.IGNORECASE)
 
 _QUANTITY = re.compile(r"([+-]?(?:\d{1,30}\.?\d{0,30}|\.\d{1,30})(?:[eE][+-]?\d{1,2})?)(\w{0,2})")
 _UNITS: dict[str, float] = {
@@ -62,6 +63,11 @@ def counts_as_gpu(limit: str) -> bool:
 def gives_gpu(limit: str) -> bool:
     """Whether a pod with this limit gets a card, or a share of one, under whatever name."""
     return "gpu" in limit.lower() or "/mig-" in limit
+
+
+def may_give_gpu(limit: str) -> bool:
+    """A device plugin chooses its own name, such as `nvidia.com/A100` or `hygon.com/dcu`."""
+    return "/" in limit and not OTHER_ACCELERATOR.search(limit) and not _NETWORK.search(limit)
 
 
 def counts_devices(limit: str) -> bool:

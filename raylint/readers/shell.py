@@ -317,7 +317,13 @@ class _Reader:
             self.run(condition, self.attempt(context, [*first, *clauses]))
         self.either([first, *([clause] for clause in clauses)], context)
 
+    def _test_command(self, node: Node, context: Context) -> None:
+        self.sequence(node, context)
+        self.variables.forget_tested(node)
+
     def _case_statement(self, node: Node, context: Context) -> None:
+        if subject := node.child_by_field_name("value"):
+            self.variables.forget_tested(subject)
         self.either([[c] for c in node.named_children if c.type == "case_item"], context)
 
     def _ERROR(self, node: Node, context: Context) -> None:

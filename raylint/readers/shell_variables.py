@@ -12,7 +12,8 @@ from raylint.readers.shell_words import MAX_WORDS, Expander, Value, Word
 SETS_UP_TOOLS = re.compile(r"activate|conda|bashrc|profile|modules?\b|/lmod|pyenv|\bhook\b")
 """A `source` or `eval` that only changes which programs are found."""
 
-_READS = ("read", "mapfile", "readarray", "getopts", "printf", "let")
+_ASSIGNING_BUILTINS = ("read", "mapfile", "readarray", "getopts", "printf", "let")
+_USE = re.compile(r"\$\{?([A-Za-z_]\w*)(?![\w\[])")
 
 
 def word_nodes(command: Node) -> list[Node]:
@@ -43,6 +44,16 @@ class Variables:
     def forget_assigned(self, node: Node) -> None:
         self.expand.forget_assigned(self.expand.text(node))
 
+    def forget_tested(self, node: Node) -> None:
+        """Both arms of a test are read, and one is there to keep `auto` or an empty value out.
+
+        A number above zero stays: such tests only check a size that the script goes on to use.
+        """
+        for name in _USE.findall(self.expand.text(node)):
+            value = self.values.get(name, ())
+            if len(value) == 1 and not re.fullmatch(r"[1-9][0-9]*", value[0].text):
+                self.forget([name])
+
     def assign(self, name: str, value: Value | None) -> None:
         if value is None:
             self.forget([name])
@@ -69,12 +80,14 @@ class Variables:
 
     def apply_builtin(self, node: Node, words: Sequence[Word], redirects: Sequence[Node]) -> None:
         name, *rest = (word.text for word in words)
-        if name in _READS:
+        if name in _ASSIGNING_BUILTINS:
             self.forget(re.split(r"\W", word)[0] for word in rest)
             source = redirects[0].child_by_field_name("destination") if redirects else None
             if name in ("mapfile", "readarray") and len(rest) == 2 and source:
                 lines = (self._output(source) or HOLE).split("\n")
                 self.values[rest[1]] = tuple(Word.of(line, words[2].place) for line in lines)
+        elif name == "test":
+            self.forget_tested(node)
         elif name == "shift" or (name == "set" and "--" in rest):
             self.forget(["@"])
         elif name == "set":

@@ -21,7 +21,7 @@ from raylint.apis.clusters.wrappers import (
     program,
     unwrap,
 )
-from raylint.knowledge.commands import OTHER_SWITCHES
+from raylint.knowledge.commands import KILLERS, OTHER_SWITCHES
 from raylint.model.data import Data, Field, Scalar, Table, Unknown
 from raylint.model.definitions import Invocation
 from raylint.model.places import Place
@@ -109,6 +109,10 @@ class Follower:
             words, where = inner
         name, rest = (program(words[0]), words[1:]) if words else ("", words)
         verbs = [word.text for word in rest[:2]]
+        if any(program(word) in KILLERS for word in command.words):
+            self.starts.may_stop(command.context)
+        if name == "ray" and any(word.text == "--help" for word in rest[:3]):
+            return
         if name == "ray" and verbs[:1] in (["start"], ["symmetric-run"]):
             scheduled = self.job or where.step is not None
             entrypoint = self.starts.add(command, words, where, job if scheduled else None)

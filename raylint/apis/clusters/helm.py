@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from raylint.apis.clusters.kuberay import add_fleet, resized_elsewhere
@@ -17,6 +17,7 @@ from raylint.model.places import Place
 _RAY_IMAGE = re.compile(r"(?:^|/)(?:rayproject/|anyscale/)?ray(?:-ml|-llm)?$")
 _IS_RAY_CLUSTER = re.compile(rb"""(?m)^name:\s*["']?ray-cluster\b""")
 _FOREIGN_KEY = re.compile(r"Count$|(?i:gpu|autoscal)")
+_SET_KEY = re.compile(r"""\b((?:head|worker|additionalWorkerGroups)\.[\w.\\/"'-]+)=""")
 _OWN_KEYS = ("rayStartParams", "enableInTreeAutoscaling", "rayVersion", "groupName")
 _SIZE_KEYS = ("replicas", "minReplicas", "maxReplicas", "disabled", "enableInTreeAutoscaling")
 
@@ -56,6 +57,8 @@ def read_values(reading: Reading, written: Table, document: Table) -> None:
         # The chart's own values file has no other defaults under it.
         values = written if chart and name == "values.yaml" else _merged(written, CHART_DEFAULTS)
     values = _layered(values, _siblings(reading, place.file), name.startswith("values.y"))
+    for path in _set_elsewhere(reading, name):
+        values = _unknown_at(values, path)
     head = table(values, "head")
     sources = [_source(values, values.field("head"), "head", place, head=True)]
     if worker := values.field("worker"):
@@ -93,6 +96,27 @@ def _siblings(reading: Reading, path: str) -> list[Table]:
             for document in map(table, reading.documents(other)[0]):
                 found.append(find_values(document) or document)
     return found
+
+
+def _set_elsewhere(reading: Reading, name: str) -> Iterator[list[str]]:
+    """The keys that the project's commands pass with `--set`, beside a file of this name."""
+    for data in map(reading.data, reading.candidates):
+        if b"--set" in data and os.fsencode(name) in data:
+            for key in _SET_KEY.findall(data.decode(errors="replace")):
+                steps = re.split(r"(?<!\\)\.", re.sub("[\"']", "", key))
+                yield [step.replace("\\", "") for step in steps]
+
+
+def _unknown_at(values: Table, path: Sequence[str]) -> Table:
+    name, *rest = path
+    inner = values.get(name)
+    if rest and isinstance(inner, Table) and (own := values.field(name)):
+        field = replace(own, value=_unknown_at(inner, rest))
+    else:
+        field = Field(name, Unknown("--set"))
+    fields = {each.name: each for each in (*values.fields, field)}
+    complete = values.complete and inner is not None
+    return replace(values, fields=tuple(fields.values()), complete=complete)
 
 
 def _merged(values: Table, defaults: Mapping[str, object]) -> Table:
@@ -145,6 +169,7 @@ def _source(
         group,
         group,
         Table(tuple(fields), group.place, group.complete),
+        table(group, "annotations"),
         from_helm=True,
     )
 

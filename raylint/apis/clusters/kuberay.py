@@ -113,7 +113,7 @@ def _source(
 ) -> GroupSource:
     pod = table(group, "template", "spec")
     containers = tables(pod.get("containers"))
-    annotations = (table(x, "metadata", "annotations") for x in (document, group.get("template")))
+    annotations = [table(x, "metadata", "annotations") for x in (document, group.get("template"))]
     return GroupSource(
         name,
         place,
@@ -121,6 +121,7 @@ def _source(
         group,
         pod,
         containers[0] if containers else Table(complete=False),
+        annotations[-1],
         table(group, "resources"),
         own_command=any(switch(a, "ray.io/overwrite-container-cmd") for a in annotations),
     )

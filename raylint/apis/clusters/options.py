@@ -1,6 +1,7 @@
 """The options of `ray start` and `ray job submit`, as a table, and the node that they make."""
 
 import json
+import math
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
@@ -107,13 +108,21 @@ def read_json(source: Excerpt) -> Data:
     from raylint.readers import yaml
 
     written = source.text
-    if json_object(written.replace(HOLE, "1")) is not None:
+    if (values := json_object(written.replace(HOLE, "1"))) is not None:
         documents, _ = yaml.read(Excerpt(source.pieces))
-        if documents:
-            return documents[0]
+        if documents and isinstance(documents[0], Table):
+            fields = (_with_exponent(f, values.get(f.name)) for f in documents[0].fields)
+            return replace(documents[0], fields=tuple(fields))
     elif not _TEMPLATE.search(written) and (HOLE not in written or _UNQUOTED_KEY.match(written)):
         return Scalar(written, source.place())
     return Unknown(written.replace(HOLE, "..."), source.written())
+
+
+def _with_exponent(field: Field, value: object) -> Field:
+    """JSON reads `1e3` as a number, and YAML as a string."""
+    if isinstance(field.value, Scalar) and isinstance(value, float) and math.isfinite(value):
+        return replace(field, value=replace(field.value, value=value))
+    return field
 
 
 def json_object(written: str) -> dict[str, object] | None:

@@ -24,7 +24,7 @@ from raylint.model.nodes import MIG_SLICES, NOTHING, Halt, NodeGroup, Pod, Scali
 from raylint.model.places import Place
 from raylint.model.requests import CPU, GPU, MEMORY
 
-_VARIABLE = re.compile(r"\$|\{\{|\{%|^<.*>$|^\w+$")
+_VARIABLE = re.compile(r"[$`]|\{\{|\{%|^<.*>$|^\w+$")
 _PLACEMENT = (["nodeSelector"], ["affinity", "nodeAffinity"], ["nodeName"])
 
 
@@ -40,6 +40,7 @@ class GroupSource:
     pod: Table
     """Holds `nodeSelector` and `affinity`."""
     container: Table
+    annotations: Table
     declared: Table = NOTHING
     from_helm: bool = False
     own_command: bool = False
@@ -104,7 +105,6 @@ def is_sized(group: NodeGroup) -> bool:
 
 def _pod(source: GroupSource) -> Pod:
     container, pod = source.container, source.pod
-    variables = [text(entry.get("name")) for entry in tables(container.get("env"))]
     return Pod(
         (field.key if (field := container.field("resources")) else None) or source.place,
         _amounts(table(container, "resources", "limits")),
@@ -113,10 +113,22 @@ def _pod(source: GroupSource) -> Pod:
         source.group,
         from_helm=source.from_helm,
         pinned=any(strings(pod.get(*path)) for path in _PLACEMENT),
-        controls_devices=any(name.endswith("_VISIBLE_DEVICES") for name in variables)
+        controls_devices=_controls_devices(source),
+    )
+
+
+def _controls_devices(source: GroupSource) -> bool:
+    container, pod = source.container, source.pod
+    variables = (text(entry.get("name")) for entry in tables(container.get("env")))
+    limits = (field.name for field in table(container, "resources", "limits").fields)
+    return (
+        any(name.endswith("_VISIBLE_DEVICES") for name in variables)
+        or any(kubernetes.may_give_gpu(name) and not kubernetes.gives_gpu(name) for name in limits)
+        # Run:ai and KAI share cards by `gpu-fraction` and `gpu-memory`.
+        or any("gpu" in field.name.lower() for field in source.annotations.fields)
         or bool(container.get("resources", "claims") or pod.stated("resourceClaims"))
         or switch(table(container, "securityContext"), "privileged") is not False
-        or pod.stated("runtimeClassName") is not None,
+        or pod.stated("runtimeClassName") is not None
     )
 
 

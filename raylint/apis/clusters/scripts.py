@@ -92,8 +92,9 @@ def _node(start: Start) -> NodeType:
     node = _with_slices(node, allocation)
     if devices and devices.place and text(devices.value).startswith("MIG-"):
         node = replace(node, places={**node.places, MIG_SLICES: devices.place})
-    name = "head" if start.head else "worker"
-    return replace(node, count=start.copies or 1, name=name, place=start.place)
+    count = start.copies or 1
+    name = "worker" if not start.head else "head" if count == 1 else ""
+    return replace(node, count=count, name=name, place=start.place)
 
 
 def _with_slices(node: NodeType, allocation: Allocation | None) -> NodeType:

@@ -10,6 +10,7 @@ from raylint.apis.clusters.reading import Reading
 from raylint.apis.clusters.values import table, text
 from raylint.apis.clusters.wrappers import Whereabouts
 from raylint.knowledge.commands import START_SWITCHES
+from raylint.model.data import Table
 from raylint.model.nodes import Start
 from raylint.model.places import Place
 from raylint.readers.shell import Command, Context
@@ -22,6 +23,7 @@ _NAMES_MACHINES = re.compile(
     rb"(?! (?:card|gpu|device))",
     re.IGNORECASE,
 )
+_DEFAULT_PORT = "6379"
 _DEVICES = "CUDA_VISIBLE_DEVICES"
 
 
@@ -31,6 +33,7 @@ class _Started:
     context: Context
     host: str | None
     running: bool = True
+    maybe_killed: bool = False
 
 
 class Starts:
@@ -61,6 +64,11 @@ class Starts:
         for started in self._running:
             started.running = host not in (started.host, None)
 
+    def may_stop(self, context: Context) -> None:
+        self._stops_in_loop |= context.repeated
+        for started in self._running:
+            started.maybe_killed = True
+
     def add(
         self, command: Command, words: Sequence[Word], where: Whereabouts, job: Job | None
     ) -> list[Word]:
@@ -71,10 +79,13 @@ class Starts:
             options = replace(options, complete=False)
         head = symmetric or options.field("head") is not None
         distant = not head and self._is_for_another_machine(command, text(options.get("address")))
+        if head and any(_is_head_at(started, options, where.host) for started in self._running):
+            self.may_stop(context)  # Unless something unseen has stopped it, Ray refuses a second.
         beside = tuple(
             replace(earlier.start, beside=())
             for earlier in (self._running if where.host is not None else ())
             if earlier.host == where.host
+            and not earlier.maybe_killed
             and context.branch[: len(earlier.context.branch)] == earlier.context.branch
             and not (earlier.start.head and distant)
         )
@@ -127,6 +138,11 @@ class Starts:
             self._reading.custom_resources += table(start.options, "resources").fields
         self._reading.starts += starts
         return starts
+
+
+def _is_head_at(started: _Started, options: Table, host: str | None) -> bool:
+    ports = {text(each.get("port")) or _DEFAULT_PORT for each in (started.start.options, options)}
+    return started.start.head and started.host == host and len(ports) == 1
 
 
 def _span(first: Place, last: Place) -> Place:

@@ -8,7 +8,8 @@ from raylint.model.data import Data, Field, Items, Scalar, Table, Unknown
 from raylint.model.nodes import Stated
 
 PLACEHOLDER = re.compile(
-    r"\$|\{\{|\{%|\{\w*\}|<[\w -]+>|%[(sd]|@\w+@|^_*[A-Z]{2}[A-Z0-9_]*$|^__\w+$"
+    r"[$`]|\{\{|\{%|\{\w*\}|<[\w -]+>|%[(sd]|@\w+@|^_*[A-Z]{2}[A-Z0-9_-]*$|^__\w+$"
+    r"|(?i:placeholder|replace|change.?me)"
 )
 """Text that another tool is meant to replace before Ray sees it."""
 

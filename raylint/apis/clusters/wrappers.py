@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from raylint.apis.clusters.batch import Job, Settings, step_settings
-from raylint.knowledge.commands import RUN_ELSEWHERE, RUN_HERE
+from raylint.knowledge.commands import PREFIXES, RUN_ELSEWHERE, RUN_HERE
 from raylint.readers.excerpts import HOLE, Excerpt, Piece
 from raylint.readers.shell_words import Word
 
@@ -49,7 +49,7 @@ def unwrap(
         return None
     index = next((n for n in range(1, len(words)) if _starts_command(words, n)), len(words))
     options, environment = words[1:index], dict(where.environment)
-    if name in RUN_ELSEWHERE:
+    if name in RUN_ELSEWHERE or (name in PREFIXES and _names_another_program(options)):
         where, environment = replace(where, host=None, copies=None, step=None), {}
     for word in options:
         # `--export=ALL,NAME=value` and `--env NAME=value` count as well as `env NAME=value`.
@@ -69,6 +69,12 @@ def unwrap(
     return words[index:], replace(where, environment=environment)
 
 
+def _names_another_program(options: Sequence[Word]) -> bool:
+    """As in `sudo nerdctl run image ray start`, where nobody knows what `nerdctl` does."""
+    texts = (word.text for word in _operands(options))
+    return any(text[:1].isalpha() and not _ASSIGNMENT.match(text) for text in texts)
+
+
 def _operands(options: Sequence[Word]) -> list[Word]:
     """The words that are not the value of the flag before them."""
     return [
@@ -83,6 +89,8 @@ def _starts_command(words: Sequence[Word], index: int) -> bool:
     if words[index].text.startswith("-") or _ASSIGNMENT.match(words[index].text):
         return False
     if words[index - 1].text in (*_SRUN_FLAGS_WITH_NAMES, "--python"):
+        return False
+    if (words[0].text, words[index - 1].text) == ("sudo", "-u"):
         return False
     if name in ("ray", "serve"):
         return index + 1 < len(words) and program(words[index + 1]) not in ("ray", *SHELLS)
