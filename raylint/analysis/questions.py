@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import Any
 
 from raylint.project.index import Index
+from raylint.project.words import encoded
 
 _HEADER = re.compile(r"class (\w+)\(([^)]*)")
 _WORD = re.compile(r"\w+")
@@ -29,7 +30,7 @@ def matches(index: Index, path: str, pattern: bytes) -> bool:
 
 def patches(index: Index, path: str, module: str) -> frozenset[str]:
     """The variables of a module that this file assigns to."""
-    pattern = re.escape(module.encode("utf-8", "replace")) + rb"\.(\w+)\s*=[^=]"
+    pattern = re.escape(encoded(module)) + rb"\.(\w+)\s*=[^=]"
     return frozenset(name.decode() for name in re.findall(pattern, index.data(path)))
 
 

@@ -75,8 +75,9 @@ class Outcomes:
         return (
             changed.isdisjoint(trace.read)
             and all(
-                changed.intersection(holders) == set(index.holders_among(word, changed))
+                (path in holders) == index.holds(path, word)
                 for word, holders in trace.searched.items()
+                for path in changed
             )
             and all(
                 questions.BY_NAME[name](index, path, *details) == answer

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 
@@ -10,10 +11,21 @@ from raylint.cli.streams import ERASE_LINE, is_terminal, write
 from raylint.errors import RaylintError
 
 _INTERRUPTED = 130
+_COLLECT_AFTER = 100_000
 
 
 def main(argv: list[str] | None = None) -> int:
-    words = sys.argv[1:] if argv is None else list(argv)
+    """Without `argv`, the process is raylint's own, and is about to end."""
+    if argv is not None:
+        return _run(list(argv))
+    # Nearly all that a run builds lives to its end, so a search for garbage is time lost.
+    gc.set_threshold(_COLLECT_AFTER)
+    status = _run(sys.argv[1:])
+    gc.freeze()
+    return status
+
+
+def _run(words: list[str]) -> int:
     _prepare_streams()
     try:
         status = replay.play(words)

@@ -10,7 +10,7 @@ from raylint.linting.markers import may_hold_suppression
 from raylint.linting.outcome import Outcome
 from raylint.project.cache import Store
 from raylint.project.disk import CONTENT, Disk, Seen
-from raylint.project.words import holds_word, is_plain, words_in
+from raylint.project.words import encoded, holds_word, is_plain, words_in
 
 if TYPE_CHECKING:
     from raylint.project.index import Index
@@ -76,7 +76,7 @@ class _Bystanders:
     """Files that matter only for which of the searched words they hold."""
 
     def __init__(self, searched: Iterable[str]) -> None:
-        words = {word.encode("utf-8", "replace") for word in searched}
+        words = set(map(encoded, searched))
         self._plain = set(filter(is_plain, words))
         self._others = words - self._plain
 

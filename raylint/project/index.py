@@ -1,13 +1,14 @@
 """What can be told of each file without parsing it: whether it calls Ray, and its words."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from typing import NamedTuple
 
 from raylint.project import relevance, workers
 from raylint.project.cache import Store
-from raylint.project.words import holds_word, is_plain, words_in
+from raylint.project.words import encoded, holds_word, is_plain, words_in
 from raylint.project.workspace import Workspace
 from raylint.readers.unreadable import UnreadableFile
 
@@ -79,13 +80,20 @@ class Index:
     def holding(self, word: str) -> list[str]:
         """The files, of any kind, that hold a word."""
         if word not in self._holders:
-            self._holders[word] = self.holders_among(word, self.contents)
+            wanted = encoded(word)
+            texts = self._all_words if is_plain(wanted) else self.contents
+            self._holders[word] = [
+                path for path, text in texts.items() if wanted in text and holds_word(text, wanted)
+            ]
         return self._holders[word]
 
-    def holders_among(self, word: str, paths: Iterable[str]) -> list[str]:
-        wanted = word.encode("utf-8", "replace")
-        text_of = self.words if is_plain(wanted) else self.data
-        return [p for p in paths if wanted in (text := text_of(p)) and holds_word(text, wanted)]
+    def holds(self, path: str, word: str) -> bool:
+        wanted = encoded(word)
+        return holds_word(self.words(path) if is_plain(wanted) else self.data(path), wanted)
+
+    @cached_property
+    def _all_words(self) -> dict[str, bytes]:
+        return {path: self.words(path) for path in self.contents}
 
     def _is_entry(self, path: str) -> bool:
         try:

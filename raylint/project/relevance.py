@@ -4,6 +4,8 @@ They use plain substring searches, which are many times as fast as one pattern w
 """
 
 import re
+from collections.abc import Sequence
+from functools import lru_cache
 
 from raylint.knowledge.defaults import TRAINERS
 
@@ -78,7 +80,8 @@ def _may_launch(text: str, at: int) -> bool:
     return owner.isidentifier() and bool(re.search(rf"import (?:\([^)]*|[^\n]*)\b{owner}\b", text))
 
 
-def call_sites(text: str) -> list[int]:
+@lru_cache(maxsize=2)  # `has_spaced_callee` asks about the same text
+def call_sites(text: str) -> Sequence[int]:
     """Where Python code may hand Ray a request: the offset of each callee's last character."""
     words = [word for word, signs in _CALLS_BESIDE.items() if any(sign in text for sign in signs)]
     found = {at + len(w.rstrip("(")) - 1 for w in (*_CALLS, *words) for at in _occurrences(text, w)}

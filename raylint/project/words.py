@@ -4,6 +4,10 @@ _LETTERS = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 _ONLY_WORDS = bytes(byte if byte in _LETTERS else ord(" ") for byte in range(256))
 
 
+def encoded(word: str) -> bytes:
+    return word.encode("utf-8", "replace")  # A file's name need not be valid text.
+
+
 def is_plain(word: bytes) -> bool:
     """Whether `words_in` can find it. A file's name, for one, may hold other characters."""
     return bool(word) and not word.strip(_LETTERS)

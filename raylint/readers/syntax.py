@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import json
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -21,8 +21,8 @@ class Node:
     fields: ClassVar[tuple[str, ...]]
     branches: ClassVar[dict[str, int]]
     """The fields that hold nodes, with their places among the fields."""
-    stored: ClassVar[Callable[[Node], tuple[Any, ...]]]
-    """Gives the fields, and then the name of the class."""
+    stored: ClassVar[property]
+    """The fields, and then the name of the class."""
     start: int
     end: int
 
@@ -38,7 +38,7 @@ class Node:
             for index, name in enumerate(types)
             if not types[name].startswith(_PLAIN_TYPES)
         }
-        cls.stored = attrgetter(*types, "__class__.__name__")
+        cls.stored = property(attrgetter(*types, "__class__.__name__"))
         cls.__init__ = _initialiser(cls.fields)  # type: ignore[method-assign]
         _KINDS[cls.__name__] = cls
 
@@ -349,7 +349,7 @@ def _child_at(node: Node, offset: int) -> Node | None:
 def dump(module: Module) -> str:
     """Each node becomes a list that ends with the name of its class."""
     return json.dumps(
-        module, default=lambda node: node.stored(node), separators=(",", ":"), check_circular=False
+        module, default=attrgetter("stored"), separators=(",", ":"), check_circular=False
     )
 
 

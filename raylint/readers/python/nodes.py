@@ -15,6 +15,12 @@ class CSTNode(SimpleNamespace):
     type_parameters = upper = value = None
 
 
+# Layout makes up two thirds of the nodes, and is never read. This is the quickest of Python's
+# functions that take any keywords and build nothing.
+Comma = Comment = Dot = EmptyLine = Newline = "".format
+ParenthesizedWhitespace = SimpleWhitespace = TrailingWhitespace = "".format
+
+
 class ParserSyntaxError(Exception):
     def __init__(
         self, message: str, *, lines: Sequence[str] = (), raw_line: int, raw_column: int
