@@ -149,11 +149,17 @@ def mangled_json(field: Field, project: Project, generated: bool = False) -> Ite
         fix = replacement(field, right, "Quote the variable", safe=True)
     cause = "the operator pastes it into a shell command, which leaves" if generated else "Ray gets"
     consequence = "the node does not start" if field.name == "resources" else "the job is refused"
+    advice = f"write {right}" if fix or meant else f"quote it like this: {right}"
+    if in_shell and not value.literal:
+        advice = (
+            f"the shell that runs `ray` must get {right}; "
+            "`ssh`, `eval` and `bash -c` each take off a layer of quotes before that"
+        )
     yield Finding(
         "error",
         f"`{field.name}` does not reach Ray as a JSON object, so {consequence}",
         Label(field.place, f"{cause} `{value.value}`"),
-        f"write {right}" if fix or meant else f"quote it like this: {right}",
+        advice,
         fix=fix,
     )
 

@@ -70,7 +70,7 @@ def run(arguments: argparse.Namespace) -> int:
     summary = Summary(wants_color(sys.stderr, linted.settings.color), is_unicode(sys.stderr))
 
     if arguments.write_baseline is not None:
-        from raylint.cli.accepting import write_baseline
+        from raylint.cli.baselines import write_baseline
 
         write_baseline(linted, arguments.write_baseline, DEFAULT_BASELINE, summary)
         write(sys.stderr, summary.text(linted))

@@ -27,7 +27,7 @@ def run(arguments: argparse.Namespace) -> int:
     word = arguments.rule
     if code := code_of(word) or code_of(f"RAY{word}"):
         write(sys.stdout, painted_page(readable_page(code), palette))
-    elif codes := [code for code in RULES if code.startswith(word.upper())]:
+    elif codes := [code for code in RULES if code.startswith((word.upper(), f"RAY{word}"))]:
         write(sys.stdout, _listing(codes, palette))
     else:
         raise RaylintError(f"there is no rule `{plain_text(word)}`{_hint(word)}")

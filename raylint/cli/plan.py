@@ -10,6 +10,7 @@ from raylint.cli.summary import Summary
 from raylint.linting import Run
 from raylint.model.plan import Section, plan
 from raylint.model.programs import Project
+from raylint.project.paths import shown
 from raylint.reports import Context, plan_json
 from raylint.reports import plan as plan_text
 from raylint.reports.wording import place_name
@@ -40,8 +41,16 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.node or arguments.cluster:
         for line in _overruled(linted, project, sections):
             summary.alert(line)
+    if not sections:
+        for path in _named_definitions(linted, project)[:1]:
+            summary.add(f"To plan code on this cluster, name the code and pass --cluster {path}.")
     write(sys.stderr, summary.text(linted))
     return int(bool(unread))
+
+
+def _named_definitions(linted: Run, project: Project) -> list[str]:
+    places = filter(None, (cluster.place for cluster in project.cluster_files.clusters))
+    return [shown(place.file) for place in places if linted.is_named(place.file)]
 
 
 def _overruled(linted: Run, project: Project, sections: list[Section]) -> Iterator[str]:

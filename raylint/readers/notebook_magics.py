@@ -20,8 +20,8 @@ _ESCAPED = re.compile(r"[!%?/,;]|[\w.*\[\]'\"-]+\?\??[ \t]*[\r\n]")
 # IPython runs these without the `%`. Before an operator or a keyword, the word is a variable.
 _AUTOMAGIC = re.compile(
     r"(?:pip|conda|mamba|uv|cd|ls|ll|cat|cp|mv|rm|mkdir|env|set_env|run|load_ext|reload_ext"
-    r"|autoreload|matplotlib|tensorboard|history|who|whos)"
-    r" +(?!(?:if|in|is|not|and|or)\b)(?:[\w~$'\"]|-+[a-zA-Z]|/[\w\r\n]|\.[./\r\n])"
+    r"|autoreload|matplotlib|tensorboard|history|who|whos|time|timeit)"
+    r" +(?!(?:if|in|is|not|and|or)\b)(?:[\w~$'\"]|-+[a-zA-Z]|/[\w\r\n]|\.[./\r\n]|\*\.[a-z])"
 )
 _TOKEN = re.compile(
     r"""

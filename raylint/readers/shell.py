@@ -14,7 +14,7 @@ from tree_sitter import Language, Node, Parser
 
 from raylint.knowledge.commands import RAY_COMMAND
 from raylint.model.places import Place, Unreadable
-from raylint.readers.excerpts import HOLE, Excerpt
+from raylint.readers.excerpts import HOLE, Excerpt, Piece
 from raylint.readers.shell_splitting import SimpleCommand, alone, innermost, split
 from raylint.readers.shell_variables import Variables, word_nodes
 from raylint.readers.shell_words import MAX_WORDS, Word
@@ -26,6 +26,8 @@ _NOT_ASCII = re.compile(r"[^\x01-\x7f]")
 _LEAVES_LOOP = re.compile(r"\b(?:break|continue|return|exit)\b")
 _GIVES_UP = re.compile(r"[{(\s]*(?:exit|return|true|echo|die|:)\b")
 _PLACEHOLDER = re.compile(r"(?<![<$])<[A-Za-z][\w-]*(?: [\w-]+){0,4}>|\$?\{\{[^{}\n]*\}\}")
+_TEMPLATE = re.compile(r"(?<!\$)\{[%#]|<%|%\(\w+\)[sd]")
+"""Such a script is not meant to be valid before another tool has rendered it."""
 _COUNTING = re.compile(
     r"for\s*\(\(\s*(\w+)\s*=([^;]+);([^;]+);\s*(?:\1\s*\+\+|\+\+\1|\1\s*\+=\s*1)\s*\)\)"
 )
@@ -99,14 +101,17 @@ def read(
 
 
 def parses(text: str) -> bool:
-    return not _parse(_PLACEHOLDER.sub(HOLE, text.replace("\r\n", "\n"))).has_error
+    return not _parse(_PLACEHOLDER.sub(HOLE, re.sub(r"\r\n?", "\n", text))).has_error
 
 
 def _with_line_feeds(source: Excerpt) -> Excerpt:
-    if "\r\n" not in source.text:
+    if "\r" not in source.text:
         return source
-    lines = re.finditer(r"[^\r]+", source.text)
-    return Excerpt((piece for line in lines for piece in source.cut(*line.span())), source.editable)
+    pieces: list[Piece] = []
+    for part in re.finditer(r"[^\r]+|\r(?!\n)", source.text):
+        cut = source.cut(*part.span())
+        pieces += [cut[0]._replace(text="\n")] if part[0] == "\r" else cut
+    return Excerpt(pieces, source.editable)
 
 
 def _parse(text: str) -> Node:
@@ -142,7 +147,7 @@ class _Reader:
         spoilt.update(at for command in lost for at in range(command.start, command.end))
         misread = {id(c) for span, found in self.spans.items() if span[0] in spoilt for c in found}
         self.script.commands = [each for each in self.script.commands if id(each) not in misread]
-        for fault in faults:
+        for fault in () if _TEMPLATE.search(source.text) else faults:
             place = source.place(fault.offset, fault.offset + 1)
             self.script.faults.append(Unreadable(place, fault.reason, "Ray command"))
         self.functions.clear()

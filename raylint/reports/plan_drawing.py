@@ -1,5 +1,6 @@
 """Nodes and their cards, filled with the letters of those who hold them."""
 
+import re
 from collections.abc import Sequence
 from itertools import groupby
 
@@ -13,6 +14,8 @@ FREE = "."
 CROWD = "+"
 """More holders than a card has cells for."""
 
+_CELL_RUN = re.compile(r"([A-Za-wyz+]*)(\.*)")
+"""Held cells, then free ones. No launch has the letter x, which may stand for "times"."""
 _CELLS = 4
 _MOST_CARDS = 8
 _MOST_ROWS = 12
@@ -94,6 +97,4 @@ def _card(card: Card, letters: Sequence[str]) -> str:
 
 
 def _painted(cards: str, palette: Palette) -> str:
-    parts = groupby(cards, key=lambda c: "held" if c.isalpha() or c == CROWD else c == FREE)
-    styles = {"held": palette.success, True: palette.warning}
-    return "".join(styles.get(part, str)("".join(text)) for part, text in parts)
+    return _CELL_RUN.sub(lambda run: palette.success(run[1]) + palette.warning(run[2]), cards)

@@ -71,6 +71,11 @@ def test_only_the_named_file_is_planned(plan):
     assert [entry["filename"] for entry in found] == ["one.py"]
 
 
+def test_a_cluster_file_with_no_code_points_to_the_option(plan, tmp_path):
+    (tmp_path / "values.yaml").write_text("head: {rayStartParams: {}}\n")
+    assert "--cluster values.yaml" in plan("values.yaml").stderr
+
+
 def test_an_init_that_overrules_node_is_named(plan):
     source = ACTORS.replace("\n\n", "\nray.init(num_cpus=8, num_gpus=1)\n", 1)
     result = plan("--output-format", "json", "--node", "CPU=8,GPU=4", main=source)

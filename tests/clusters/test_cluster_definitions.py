@@ -191,6 +191,8 @@ def test_a_cluster_file_in_each_format(tmp_path, name, text, gpus, encoding):
         ("c.yaml", "{{- if .Values.a }}\n", "template"),
         ("c.yaml", f"{ray_cluster(name='a')}---\n{ray_cluster(name='b')}", "several clusters"),
         ("c.yaml", ray_cluster(group(replicas="$N")), "how many nodes"),
+        ("c.sh", "ray start --head 'a\n", "line 1: this quote is never closed"),
+        ("train.py", "def f():\n    a: b: c", "describes no cluster"),
         ("missing", None, "cannot read"),
     ],
 )
@@ -202,8 +204,10 @@ def test_a_bad_cluster_file_names_its_fault(tmp_path, name, text, message):
 
 
 def test_nodes_from_the_command_line():
-    head, node = cluster_of_nodes(["CPU=4", "GPU=4, accelerator_type:T4=1,count=2"]).nodes
-    assert (head.resources, head.count) == ({"CPU": 4}, 1)
+    head, node = cluster_of_nodes(
+        ["CPU=4,memory=2Ki", "GPU=4, accelerator_type:T4=1,count=2"]
+    ).nodes
+    assert (head.resources, head.count) == ({"CPU": 4, "memory": 2048}, 1)
     assert (node.resources, node.count) == ({"GPU": 4, "accelerator_type:T4": 1}, 2)
 
 
@@ -211,6 +215,8 @@ def test_nodes_from_the_command_line():
     ("spec", "message"),
     [
         ("", "NAME=AMOUNT"),
+        ("CPU=4 GPU=2", "commas between"),
+        ("GPU=1,accelerator_type=T4", "write accelerator_type:T4=1"),
         ("gpu=1", "write GPU"),
         ("GPU=two", "must be a number"),
         ("GPU=-1", "zero or more"),

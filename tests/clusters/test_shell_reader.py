@@ -75,6 +75,10 @@ def test_a_value_remembers_its_assignment_and_its_use():
     assert text[slice(*value.written()[1:])] == "$n"
 
 
+def test_lines_may_end_in_any_way():
+    assert shown("# c\rshow a \\\r b\r\nshow c\nshow d\r") == [["a", "b"], ["c"], ["d"]]
+
+
 START = "ray start --head --num-gpus=2"
 
 

@@ -43,7 +43,7 @@ def replacing(document, old, new):
         ("%time x = !ls", "0; x = _"),
         ("x = !ls\na, b = !ls\nc.d['e'] = %pwd", "x = _\na, b = _\nc.d['e'] = _"),
         ("ray.init?\n?ray\nray.*get*??", "0\n0\n0"),
-        ("pip install ray\ncd ..\nls -la", "0\n0\n0"),
+        ("pip install ray\ncd ..\nls -la\nls *.py\ntimeit f()", "0\n0\n0\n0\n0"),
         ("%%time\nf()", "f()"),
         ("\n# title\n%%capture out\n%%time\n!ls\nf()", "0\nf()"),
         ("%%bash\n  ray start --head\n(", ""),

@@ -53,19 +53,22 @@ def load_cluster(path: str | os.PathLike[str]) -> Cluster:
 
 
 def _only_cluster(reading: Reading, file: str, name: str, text: str) -> Cluster:
+    fault = None
     if reading.workspace.kind(file) == "shell":
         read_file(reading, file)
-    else:
+        fault = next(iter(reading.unreadable), None)
+    elif not file.endswith(".py"):
         from raylint.apis.clusters.yaml_files import read_named_file
 
-        if fault := read_named_file(reading, file):
-            row = text.count("\n", 0, fault.place.start) + 1
-            raise RaylintError(f"cannot read the cluster file {name}: line {row}: {fault.reason}")
+        fault = read_named_file(reading, file)
+    if fault:
+        row = text.count("\n", 0, fault.place.start) + 1
+        raise RaylintError(f"cannot read the cluster file {name}: line {row}: {fault.reason}")
     clusters = list(reading.clusters.values())
     if not clusters:
         raise RaylintError(
             f"{name} describes no cluster: expected a KubeRay manifest, Helm values, "
-            "a launcher file or the JSON of `raylint probe --save`"
+            "a launcher file, a script with `ray start`, or the JSON of `raylint probe --save`"
         )
     if len(clusters) > 1:
         names = ", ".join(cluster.name for cluster in clusters)

@@ -64,15 +64,15 @@ def read_other_tool(reading: Reading, data: Data) -> None:
         for item in items(data):
             read_other_tool(reading, item)
         return
-    before = len(reading.starts)
+    before, faults = len(reading.starts), len(reading.unreadable)
     if runs_ray(data):
         read_container(reading, data)
+    for key in filter(data.field, _SCRIPT_KEYS):
+        read_lines(reading, strings(data.get(key)))
+    if not data.field("image"):
+        del reading.unreadable[faults:]  # Outside a container, it may be PowerShell, or prose.
     for field in data.fields:
-        if field.name in _SCRIPT_KEYS:
-            faults = len(reading.unreadable)
-            read_lines(reading, strings(field.value))
-            del reading.unreadable[faults:]  # A CI step may be PowerShell or Python.
-        elif field.name not in _COMMAND_KEYS:
+        if field.name not in (*_COMMAND_KEYS, *_SCRIPT_KEYS):
             read_other_tool(reading, field.value)
     if any(not start.head for start in reading.starts[before:]) and data.place:
         reading.joiners.add(data.place.file)

@@ -1,11 +1,12 @@
 """Clusters that the user describes outright: `--node`, and the JSON of `raylint probe --save`."""
 
-import math
 from collections.abc import Sequence
 
 from raylint.errors import RaylintError
+from raylint.knowledge.kubernetes import parse_quantity
 from raylint.model.clusters import Cluster, NodeType
-from raylint.model.requests import CPU, GPU, MEMORY
+from raylint.model.data import Scalar
+from raylint.model.requests import ACCELERATOR_PREFIX, CPU, GPU, MEMORY
 
 FORMAT = 1
 _EXAMPLE = "CPU=16,GPU=4,count=2"
@@ -31,16 +32,18 @@ def _node_of_spec(spec: str) -> NodeType:
     amounts: dict[str, float] = {}
     for entry in spec.split(","):
         name, _, text = (part.strip() for part in entry.rpartition("="))
-        if not name:
-            raise RaylintError(f"{where}: expected NAME=AMOUNT pairs, such as {_EXAMPLE}")
+        if not name or "=" in name:
+            raise RaylintError(
+                f"{where}: expected NAME=AMOUNT pairs with commas between, such as {_EXAMPLE}"
+            )
         if name in amounts:
             raise RaylintError(f"{where}: {name} is given twice")
         if (meant := _MEANT.get(name.lower(), name)) != name:
             raise RaylintError(f"{where}: write {meant}; {name} would be a custom resource")
-        try:
-            amounts[name] = _amount(float(text), name, where)
-        except ValueError:
-            raise RaylintError(f"{where}: {name} must be a number, not {text!r}") from None
+        if f"{name}:" == ACCELERATOR_PREFIX:
+            raise RaylintError(f"{where}: write {ACCELERATOR_PREFIX}{text}=1")
+        amount = parse_quantity(Scalar(text))
+        amounts[name] = _amount(text if amount is None else amount, name, where)
     count = _count(amounts.pop("count", 1), where)
     if not amounts:
         raise RaylintError(f"{where}: the node has no resources; write, for example, {_EXAMPLE}")
@@ -83,7 +86,7 @@ def _node_of_json(node: object, where: str) -> NodeType:
 def _amount(value: object, name: str, where: str) -> float:
     if isinstance(value, bool) or not isinstance(value, int | float):
         raise RaylintError(f"{where}: {name} must be a number, not {value!r}")
-    if not 0 <= value < 1e30 or math.isnan(value):
+    if not 0 <= value < 1e30:
         raise RaylintError(f"{where}: {name} must be a finite number, zero or more")
     return int(value) if value == int(value) else value
 
