@@ -69,7 +69,7 @@ class FileAnalysis:
         for end, chain in sorted(chains, key=lambda site: self._is_used(tree, site[1])):
             if chain and (self.path, end) not in self._visited:
                 self._evaluate(self.path, chain, 0)
-        if "restore" in text:
+        if "restore" in text and sources.mentions("Tuner"):
             self._open_switches(
                 tree, [at for at, end in sites if (self.path, end) not in self._visited]
             )
