@@ -78,10 +78,11 @@ class Part:
             self.is_repeatable = False
         elif self.store.enabled:
             self._read_clusters()
-        with self.index.filling():  # which takes about as long as this import
+        with self.index.filling():
             from raylint.linting.analyses import Analyses
-        order = self._order
-        analyses = Analyses(self.survey, self.index, self.store, order.cluster, order.progress)
+
+            order = self._order
+            analyses = Analyses(self.survey, self.index, self.store, order.cluster, order.progress)
         if any(project.has_crashed for project in analyses.projects.values()):
             self.is_repeatable = False
         return analyses

@@ -39,21 +39,23 @@ class Index:
                 self.failures[path] = error.reason
         self._store = store
         self._glances: dict[str, Glance] = {}
+        self._coming: Iterator[tuple[list[str], list[Glance] | workers.Crash]] = iter(())
         self._holders: dict[str, list[str]] = {}
 
     @contextmanager
     def filling(self) -> Iterator[None]:
-        """Looks at all the files, in other processes if there is much, while the block runs."""
+        """Where there is much to look at, other processes get on with it while the block runs."""
         self._recall()
         missing = [path for path in self.contents if path not in self._glances]
         wanted = sum(len(self.contents[path]) for path in missing) // BYTES_PER_WORKER
         count = workers.worker_count(wanted) if wanted and workers.FORKS else 0
         shares = [missing[start::count] for start in range(count)]
         with workers.Pool(self._glance_at_all, shares, count) as pool:
-            yield
-            for paths, glances in pool:
-                if not isinstance(glances, workers.Crash):
-                    self._glances.update(zip(paths, glances, strict=True))
+            self._coming = iter(pool)
+            try:
+                yield
+            finally:
+                self._coming = iter(())
         if missing and self._store.enabled:
             self._keep()
 
@@ -65,6 +67,9 @@ class Index:
             return b""
 
     def glance(self, path: str) -> Glance:
+        for paths, glances in self._coming:
+            if not isinstance(glances, workers.Crash):
+                self._glances.update(zip(paths, glances, strict=True))
         if path not in self._glances:
             data = self.data(path)
             is_python = self.workspace.kind(path) in ("python", "notebook")

@@ -1,6 +1,7 @@
 """The tests on a file's text that decide, before any parsing, whether it may matter.
 
-They use plain substring searches, which are many times as fast as one pattern with alternatives.
+A search is fast only for a substring, or for a pattern that starts with one. So patterns that end
+in a bracket or a dot are written backward, and run on the reversed text.
 """
 
 import re
@@ -41,8 +42,11 @@ _TELLING_BYTES = tuple(word.encode() for word in _TELLING)
 _RECEIVER = re.compile(r"(?:(\w+|[])])\.)?\w*\Z")
 # A comment runs to its line's end and the gap is bounded, or a row of `#` takes exponential time.
 _GAP_AFTER_DOT = re.compile(r"\.(?:\s|#.*\n){1,200}(?=\w+\s*[.(])")
-# For reversed text: a pattern that starts with one fixed character is found many times as fast.
 _GAPS_BEFORE = {mark: re.compile(rf"\{mark}[ \t]+(?=\w)") for mark in ".("}
+_CALLEES = (re.escape(word[-2::-1]) for word in _CALLS if word.endswith("("))
+_CALL_BACKWARD = re.compile(rf"\((?:{'|'.join(_CALLEES)})")
+_UNCALLED = [word for word in _CALLS if not word.endswith("(")]
+_IMPORT = re.compile(r"import (\([^)]*|.*)")
 _RENAMED = re.compile(
     r"import ray[\w.]* as "
     r"|from ray[\w.]* import (?:\([^)]*|[^\n]*)\b(?:as|init|run|deployment|remote)\b"
@@ -77,14 +81,24 @@ def _may_launch(text: str, at: int) -> bool:
     owner = receiver[1] if receiver else None
     if owner is None or owner in ("self", "cls"):
         return True
-    return owner.isidentifier() and bool(re.search(rf"import (?:\([^)]*|[^\n]*)\b{owner}\b", text))
+    return owner in _imported_words(text)
+
+
+@lru_cache(maxsize=1)
+def _imported_words(text: str) -> set[str]:
+    return set(re.findall(r"\b(?!\d)\w+", " ".join(_IMPORT.findall(text))))
 
 
 @lru_cache(maxsize=2)  # `has_spaced_callee` asks about the same text
 def call_sites(text: str) -> Sequence[int]:
     """Where Python code may hand Ray a request: the offset of each callee's last character."""
-    words = [word for word, signs in _CALLS_BESIDE.items() if any(sign in text for sign in signs)]
-    found = {at + len(w.rstrip("(")) - 1 for w in (*_CALLS, *words) for at in _occurrences(text, w)}
+    words = _UNCALLED + [
+        word
+        for word, signs in _CALLS_BESIDE.items()
+        if word in text and any(sign in text for sign in signs)
+    ]
+    found = {at + len(w.rstrip("(")) - 1 for w in words for at in _occurrences(text, w)}
+    found.update(len(text) - match.start() - 2 for match in _CALL_BACKWARD.finditer(text[::-1]))
     launches = (at for at in _occurrences(text, ".remote(") if _may_launch(text, at))
     return sorted(found.union(at + len("remote") for at in launches))
 

@@ -95,10 +95,14 @@ class _Worker(Generic[_Job]):
         self.job: _Job | None = None
         self.parsing: str | None = None
 
+    def take(self, job: _Job) -> None:
+        self.job = job
+        with suppress(OSError):  # It has died, which the next read shows.
+            self.pipe.send(job)
+
     def stop(self) -> None:
         self.pipe.close()
         self.process.kill()
-        self.process.join()
 
 
 class Pool(Generic[_Job, _Result]):
@@ -111,19 +115,21 @@ class Pool(Generic[_Job, _Result]):
         self._count = count
         self._waiting = list(reversed(jobs))
         self._busy: dict[Any, _Worker[_Job]] = {}
-        self._idle: list[_Worker[_Job]] = []
+        self._started: list[_Worker[_Job]] = []
 
     def __enter__(self) -> "Pool[_Job, _Result]":
         try:
-            self._hand_out()
+            self._fill()
         except BaseException:
             self.__exit__()
             raise
         return self
 
     def __exit__(self, *_: object) -> None:
-        for worker in (*self._idle, *self._busy.values()):
+        for worker in self._busy.values():
             worker.stop()
+        for worker in self._started:
+            worker.process.join()
 
     def __iter__(self) -> Iterator[tuple[_Job, _Result | Crash]]:
         """Each job with its result, as they finish."""
@@ -135,22 +141,25 @@ class Pool(Generic[_Job, _Result]):
                     finished, message = worker.pipe.recv()
                 except (EOFError, OSError):
                     self._busy.pop(pipe).stop()
+                    self._fill()
                     yield worker.job, Crash(worker.parsing)
                     continue
-                if finished:
-                    self._idle.append(self._busy.pop(pipe))
-                    yield worker.job, message
-                else:
+                if not finished:
                     worker.parsing = message
-            self._hand_out()
+                    continue
+                job = worker.job
+                if self._waiting:
+                    worker.take(self._waiting.pop())
+                else:
+                    self._busy.pop(pipe).stop()
+                yield job, message
 
-    def _hand_out(self) -> None:
+    def _fill(self) -> None:
         while self._waiting and len(self._busy) < self._count:
-            worker = self._idle.pop() if self._idle else _Worker(self._work, list(self._busy))
+            worker = _Worker(self._work, list(self._busy))
+            self._started.append(worker)
             self._busy[worker.pipe] = worker
-            worker.job = self._waiting.pop()
-            with suppress(OSError):  # It has died, which the next read shows.
-                worker.pipe.send(worker.job)
+            worker.take(self._waiting.pop())
 
 
 def run_all(
