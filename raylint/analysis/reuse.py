@@ -1,15 +1,12 @@
 """Keeping each unit's outcome, so that an edit costs only the units that it can reach."""
 
-import io
-import pickle
-import sys
-from dataclasses import dataclass, field, is_dataclass
-from enum import Enum
+from dataclasses import dataclass, field
 from typing import Any
 
 from raylint.analysis import questions
 from raylint.model.places import Unreadable
 from raylint.model.programs import Program
+from raylint.project import pickling
 from raylint.project.cache import Store
 from raylint.project.index import Index
 from raylint.project.stamps import digest
@@ -33,23 +30,6 @@ class Outcome:
     trace: Trace
 
 
-class _DataOnly(pickle.Unpickler):
-    """Builds raylint's records and nothing else, so a stored entry cannot run anything."""
-
-    def find_class(self, module: str, name: str) -> type:
-        is_ours = module.startswith("raylint.") and module in sys.modules
-        found = vars(sys.modules[module]).get(name) if is_ours else None
-        if isinstance(found, type) and found.__module__ == module and _is_record(found):
-            return found
-        raise pickle.UnpicklingError(name)
-
-
-def _is_record(kind: type) -> bool:
-    """Building one only stores its arguments, and an instance cannot be called."""
-    is_data = issubclass(kind, tuple | str | Enum) or is_dataclass(kind)
-    return is_data and not any({"__call__", "__post_init__"} & vars(c).keys() for c in kind.__mro__)
-
-
 class Outcomes:
     def __init__(self, index: Index, store: Store, context: str) -> None:
         workspace = index.workspace
@@ -64,7 +44,7 @@ class Outcomes:
         if text is None:
             return {}
         try:
-            digests, outcomes = _DataOnly(io.BytesIO(text.encode("latin-1"))).load()
+            digests, outcomes = pickling.load_records(text.encode("latin-1"))
         except Exception:  # A damaged pickle can raise nearly anything.
             return {}
         changed = {path for path, _ in digests.items() ^ self._digests.items()}
@@ -89,4 +69,4 @@ class Outcomes:
     def keep(self, outcomes: dict[str, Outcome]) -> None:
         if self._store.enabled:
             whole = {key: outcome for key, outcome in outcomes.items() if not outcome.unreadable}
-            self._store.put(self._key, pickle.dumps((self._digests, whole)).decode("latin-1"))
+            self._store.put(self._key, pickling.dumps((self._digests, whole)).decode("latin-1"))

@@ -1,7 +1,7 @@
 """What can be told of each file without parsing it: whether it calls Ray, and its words."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from typing import NamedTuple
@@ -39,7 +39,7 @@ class Index:
                 self.failures[path] = error.reason
         self._store = store
         self._glances: dict[str, Glance] = {}
-        self._coming: Iterator[tuple[list[str], list[Glance] | workers.Crash]] = iter(())
+        self._coming: Iterable[tuple[list[str], list[Glance] | workers.Crash]] = ()
         self._holders: dict[str, list[str]] = {}
 
     @contextmanager
@@ -51,11 +51,11 @@ class Index:
         count = workers.worker_count(wanted) if wanted and workers.FORKS else 0
         shares = [missing[start::count] for start in range(count)]
         with workers.Pool(self._glance_at_all, shares, count) as pool:
-            self._coming = iter(pool)
+            self._coming = pool if shares else ()
             try:
                 yield
             finally:
-                self._coming = iter(())
+                self._coming = ()
         if missing and self._store.enabled:
             self._keep()
 

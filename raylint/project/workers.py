@@ -13,6 +13,7 @@ from multiprocessing.connection import Connection, wait
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from raylint.errors import RaylintError
+from raylint.project.pickling import dumps
 from raylint.readers.unreadable import UnreadableFile
 
 JOBS_VARIABLE = "RAYLINT_JOBS"
@@ -61,7 +62,7 @@ def _serve(
         try:
             while True:
                 result = work(pipe.recv(), lambda path: pipe.send((False, path)))
-                pipe.send((True, result))
+                pipe.send_bytes(dumps((True, result)))
                 if gc.get_count()[1]:
                     # What was alive during a collection of young objects is garbage by now.
                     gc.collect()

@@ -1,5 +1,6 @@
 import os
 import textwrap
+from pathlib import Path
 
 import pytest
 
@@ -112,6 +113,15 @@ def test_an_edit_repeats_only_the_units_that_read_the_file(project, large, store
     assert codes(project(store, a=first, b=second, sizes="GPUS = 0")) == ["RAY101", "RAY203"]
     assert codes(project(store, sizes="GPUS = 1")) == ["RAY203"]
     assert evaluated == [["a.py", "b.py"], ["a.py"]]
+
+
+def test_the_whole_model_survives_the_cache(store, evaluated):
+    root = Path(__file__).with_name("programs")
+    workspace = Workspace(str(root), map(str, root.rglob("*.py")))
+    fresh = run_checks(analyse(workspace, RayVersion(), None, store))
+    evaluated.clear()
+    assert run_checks(analyse(workspace, RayVersion(), None, store)) == fresh != []
+    assert evaluated == []
 
 
 def test_a_file_that_was_only_searched_matters_for_its_answers(project, large, store, evaluated):

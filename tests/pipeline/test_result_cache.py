@@ -101,6 +101,12 @@ def test_files_may_be_indexed_in_other_processes(project, monkeypatch):
     assert project.run("-v") == expected
 
 
+def test_workers_need_no_fork(project, monkeypatch):
+    expected = project.write(FILES).run("-v", "--no-cache")
+    monkeypatch.setattr("raylint.project.workers.FORKS", False)
+    assert project.run("-v") == expected
+
+
 def test_a_crash_is_not_remembered(project, monkeypatch):
     project.write({"a.py": WARNING}).settle()
     with monkeypatch.context() as patch:
