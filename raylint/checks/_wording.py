@@ -19,7 +19,8 @@ def figure(amount: float) -> str:
 def quantity(amount: float, resource: str) -> str:
     """`2 GPUs`, `no CPU`, `1 of "disk"`."""
     if resource == MEMORY:
-        return f"{amount / 2**30:.3g} GiB of memory"
+        size = amount / 2**30
+        return f"{size:{'.3g' if size < 100 else ',.0f'}} GiB of memory"
     if resource not in (CPU, GPU):
         return f'{figure(amount)} of "{resource}"' if amount else f'no "{resource}"'
     return f"{figure(amount)} {resource}{'s' * (amount > 1)}" if amount else f"no {resource}"

@@ -89,7 +89,7 @@ def _never(trial: Trial, granted: int, why: str, resource: str | None) -> Measur
     finding = _finding(
         launch,
         "warning" if launch.defaults else "error",
-        f"{words}: {why}",
+        f"is held up, and {words}: {why}" if granted else f"{words}: {why}",
         resource,
         "ask for what the cluster has, or add nodes",
     )
@@ -124,10 +124,12 @@ def _finding(
     if resource:
         stated = next(filter(None, (b.place_of(resource) for b in bundles_of(launch))), None)
     flags = f" (with the default of {listed(launch.defaults)})" if launch.defaults else ""
+    kind, name = launch.kind.value, launch.workload.name
+    who = f"this {kind}" if name == kind else f"{kind} `{name}`"
     apart = stated is not None and not launch.place.contains(stated)
     return Finding(
         severity if launch.certain else "note",
-        f"measured with stand-ins, {launch.kind.value} `{launch.workload.name}`{flags} {what}",
+        f"measured with stand-ins, {who}{flags} {what}",
         Label(stated, f"limited by this {resource}") if stated else Label(launch.place),
         fix,
         (Label(launch.place, "launched here"),) if apart else (),

@@ -92,7 +92,7 @@ class _Report:
         rows = [
             (
                 place_name(each.span).rpartition(":")[0],
-                f"{each.kind} {each.name}",
+                each.kind if each.name == each.kind else f"{each.kind} {each.name}",
                 each.request,
                 f"skipped: {each.result}" if each.status == "skipped" else each.result,
             )

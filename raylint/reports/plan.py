@@ -6,7 +6,7 @@ from string import ascii_letters
 from raylint.model.capacity import OWN_LIMIT
 from raylint.model.clusters import Cluster
 from raylint.model.diagnostics import Span
-from raylint.model.launches import Kind, Launch, Placement
+from raylint.model.launches import Launch, Placement
 from raylint.model.layout import lay_out
 from raylint.model.places import Place
 from raylint.model.plan import Company, Entry, Section
@@ -130,8 +130,7 @@ def _heading(cluster: Cluster | None) -> str:
 def _title(launch: Launch) -> str:
     noun = launch.kind.value
     many = f"{noun}s, count unknown" if launch.count is None else counted(launch.count, noun)
-    unnamed = launch.kind is Kind.GROUP and launch.workload.name in ("", noun, "placement_group")
-    return many if unnamed else f"{launch.workload.name}: {many}"
+    return many if launch.workload.name == noun else f"{launch.workload.name}: {many}"
 
 
 def _remarks(entry: Entry) -> Iterator[str]:

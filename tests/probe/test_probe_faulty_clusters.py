@@ -46,7 +46,7 @@ def test_each_node_gets_its_own_findings(nvml, tmp_path):
 
         cluster.assert_nothing_is_left()
     found = {name: messages(cluster.findings(snapshot, name)) for name in cluster.ids}
-    assert re.fullmatch(r"RAY607 Ray offers 4096 CPUs, and .* [\d.]+", found["twice"].pop())
+    assert re.fullmatch(r"RAY607 Ray offers 4,096 CPUs, and .* [\d.]+", found["twice"].pop())
     assert found == {
         "undetected": ["RAY601 Ray offers 0 GPUs, and the node has 1 x Tesla T4"],
         "absent": [
