@@ -26,6 +26,6 @@ def _parses(document: Document) -> bool:
         from raylint.readers import shell
 
         return shell.parses(document.source)
-    from raylint.project.workers import fault_in
+    from raylint.project.parsing import fault_in
 
     return fault_in(document.source) is None

@@ -29,7 +29,7 @@ def unreadable_record(path: str, overlays: dict[str, bytes], disk: Disk) -> Reco
     from raylint.model.places import Place, Unreadable
     from raylint.model.programs import Project
     from raylint.model.versions import RayVersion
-    from raylint.project.workers import fault_in
+    from raylint.project.parsing import fault_in
     from raylint.project.workspace import Workspace
     from raylint.readers.documents import UnreadableFile
 

@@ -15,6 +15,9 @@ from raylint.readers.unreadable import UnreadableFile
 BYTES_PER_WORKER = 1_500_000
 """Below this, another process costs more than it saves."""
 
+_WORTH_BUCKETS = 100
+"""Searches after which the words are sorted into buckets, which costs as much as fifty."""
+_BUCKETS_PER_FILE = 16
 _MOST_INDEXED_BYTES = 200_000
 """A larger file is mostly data, whose words seldom repeat."""
 
@@ -87,9 +90,10 @@ class Index:
         if word not in self._holders:
             wanted = encoded(word)
             texts = self._all_words if is_plain(wanted) else self.contents
-            self._holders[word] = [
-                path for path, text in texts.items() if wanted in text and holds_word(text, wanted)
-            ]
+            paths: Iterable[str] = texts
+            if is_plain(wanted) and len(self._holders) >= _WORTH_BUCKETS:
+                paths = dict.fromkeys(self._buckets[hash(wanted) % len(self._buckets)])
+            self._holders[word] = [path for path in paths if holds_word(texts[path], wanted)]
         return self._holders[word]
 
     def holds(self, path: str, word: str) -> bool:
@@ -99,6 +103,17 @@ class Index:
     @cached_property
     def _all_words(self) -> dict[str, bytes]:
         return {path: self.words(path) for path in self.contents}
+
+    @cached_property
+    def _buckets(self) -> list[list[str]]:
+        """Files by the hashes of their words. It takes less memory than a dict of the words."""
+        count = _BUCKETS_PER_FILE * len(self.contents) + 1
+        buckets: list[list[str]] = [[] for _ in range(count)]
+        for path, data in self.contents.items():
+            words = self.glance(path).words
+            for word in words_in(data) if words is None else words.split():
+                buckets[hash(word) % count].append(path)
+        return buckets
 
     def _is_entry(self, path: str) -> bool:
         try:

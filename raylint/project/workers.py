@@ -14,7 +14,6 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from raylint.errors import RaylintError
 from raylint.project.pickling import dumps
-from raylint.readers.unreadable import UnreadableFile
 
 JOBS_VARIABLE = "RAYLINT_JOBS"
 FORKS = "fork" in multiprocessing.get_all_start_methods()
@@ -48,9 +47,9 @@ def _serve(
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     for other in others:
         other.close()
-    # Syntax trees hold no cycles, and looking for some doubles the time of a parse.
+    # Syntax trees hold no cycles, and looking for some often would double the time of a parse.
     gc.freeze()
-    gc.set_threshold(_COLLECT_AFTER, 50, 50)
+    gc.set_threshold(2 * _COLLECT_AFTER, 50, 50)
     warnings.simplefilter("ignore")
     sys.setrecursionlimit(_RECURSION)
     if not os.environ.get("RAYLINT_DEBUG"):
@@ -63,8 +62,9 @@ def _serve(
             while True:
                 result = work(pipe.recv(), lambda path: pipe.send((False, path)))
                 pipe.send_bytes(dumps((True, result)))
-                if gc.get_count()[1]:
-                    # What was alive during a collection of young objects is garbage by now.
+                objects, collections, _ = gc.get_count()
+                if collections or objects > _COLLECT_AFTER:
+                    # Between jobs, all is either garbage or kept for good, so one look is enough.
                     gc.collect()
                     gc.freeze()
         except (EOFError, OSError):
@@ -168,19 +168,3 @@ def run_all(
 ) -> Iterator[tuple[_Job, _Result | Crash]]:
     with Pool(work, jobs, count) as pool:
         yield from pool
-
-
-def _fault(source: str, _: Announce) -> UnreadableFile | None:
-    from raylint.readers.python import parse
-
-    try:
-        parse(source)
-    except UnreadableFile as error:
-        return error
-    return None
-
-
-def fault_in(source: str) -> UnreadableFile | None:
-    """Why Python source cannot be checked, if there is a reason."""
-    ((_, fault),) = run_all(_fault, [source], 1)
-    return UnreadableFile("the parser crashed") if isinstance(fault, Crash) else fault

@@ -6,7 +6,9 @@ from raylint.project.workspace import Workspace
 
 
 @pytest.mark.parametrize("padding", [0, 300_000], ids=["indexed", "too large"])
-def test_only_whole_words_are_found(padding):
+@pytest.mark.parametrize("searches", [0, 99], ids=["in buckets", "one by one"])
+def test_only_whole_words_are_found(monkeypatch, padding, searches):
+    monkeypatch.setattr("raylint.project.index._WORTH_BUCKETS", searches)
     files = {
         "/a.py": "run-it(größe)",
         "/b.py": "rerun-it runs",

@@ -107,6 +107,13 @@ def test_workers_need_no_fork(project, monkeypatch):
     assert project.run("-v") == expected
 
 
+def test_a_named_file_that_was_only_searched_is_still_checked(project):
+    main = "import ray\nimport sizes\n\nray.init(num_cpus=sizes.CPUS)\n"
+    filler = {f"lib/m{n}.py": "" for n in range(70)}
+    project.write({**filler, "main.py": main, "sizes.py": "CPUS = 1", "b.py": "sizes = (\n"})
+    assert project.found("b.py") == project.found("b.py", "--no-cache") == ["b.py RAY001"]
+
+
 def test_a_crash_is_not_remembered(project, monkeypatch):
     project.write({"a.py": WARNING}).settle()
     with monkeypatch.context() as patch:
