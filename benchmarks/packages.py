@@ -12,8 +12,8 @@ _DEFAULT_HOME = Path(os.environ.get("XDG_CACHE_HOME", "~/.cache"), "raylint-benc
 HOME = Path(os.environ.get("RAYLINT_BENCHMARK_DIR", _DEFAULT_HOME)).expanduser().resolve()
 
 
-def corpus() -> list[str]:
-    lines = Path(__file__).with_name("corpus.txt").read_text(encoding="utf-8").splitlines()
+def corpus(name: str = "corpus.txt") -> list[str]:
+    lines = Path(__file__).parent.joinpath(name).read_text(encoding="utf-8").splitlines()
     return [line for line in lines if line and not line.startswith("#")]
 
 

@@ -18,7 +18,9 @@ import packages
 
 LABELS = Path(__file__).with_name("precision_labels.tsv")
 NEWEST_RAY = "2.61"
-_PIN = re.compile(r"^Requires-Dist: ray(?:\[.*\])? ?\(?==(2\.\d+)", re.MULTILINE)
+OLDEST_MINOR = 9
+"""A package that pins an older Ray than raylint supports is judged for this one."""
+_PIN = re.compile(r"^Requires-Dist: ray(?:\[.*\])? ?\(?==2\.(\d+)", re.MULTILINE)
 _UNKNOWN = re.compile(r"^(\S+?):\d+:\d+: unknown (request|workload) .*$", re.MULTILINE)
 _CHECKED = re.compile(r"Checked (\d+) launch")
 
@@ -27,7 +29,7 @@ def ray_version(folder: Path) -> str:
     """The package's own pin, else the newest. Without a version, some findings are only notes."""
     metadata = next(folder.glob("*.dist-info/METADATA")).read_text(encoding="utf-8")
     pin = _PIN.search(metadata)
-    return pin[1] if pin else NEWEST_RAY
+    return f"2.{max(int(pin[1]), OLDEST_MINOR)}" if pin else NEWEST_RAY
 
 
 def lint(folder: Path) -> tuple[list[dict], str]:
@@ -46,6 +48,7 @@ def key_of(package: str, finding: dict) -> tuple[str, str, str]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("names", nargs="*", metavar="PACKAGE")
+    parser.add_argument("--corpus", default="corpus.txt", help="the list of packages to lint")
     parser.add_argument("--notes", action="store_true", help="print the notes too")
     parser.add_argument("--unknown", action="store_true", help="print what stayed unknown")
     arguments = parser.parse_args()
@@ -53,7 +56,7 @@ def main() -> int:
         rows = list(csv.DictReader((line for line in file if line[0] != "#"), delimiter="\t"))
     labelled = {(row["package"], row["code"], row["place"]) for row in rows}
     table, problems, totals = [], [], Counter()
-    for requirement in packages.corpus():
+    for requirement in packages.corpus(arguments.corpus):
         package = requirement.partition("==")[0]
         if arguments.names and package not in arguments.names:
             continue

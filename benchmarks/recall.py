@@ -172,6 +172,7 @@ def describe(result: Result, root: Path, label: Label | None) -> Iterator[str]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--seed", type=int, default=2, help="another seed draws other plants")
+    parser.add_argument("--corpus", default="corpus.txt", help="the list of packages to plant in")
     parser.add_argument("--each", type=int, default=50, help="the most plants of one kind")
     parser.add_argument("--only", action="append", help="try only this package's plants")
     parser.add_argument("--misses", action="store_true", help="show the labelled sure misses too")
@@ -179,7 +180,7 @@ def main() -> int:
         "--results", type=Path, help="keep outcomes in this file, and do not try those plants again"
     )
     arguments = parser.parse_args()
-    roots = {each.partition("==")[0]: install(each) for each in corpus()}
+    roots = {each.partition("==")[0]: install(each) for each in corpus(arguments.corpus)}
     if unknown := set(arguments.only or ()) - set(roots):
         parser.error(f"{', '.join(sorted(unknown))} is not among {', '.join(roots)}")
     everything = [drawn for package, root in roots.items() for drawn in candidates(package, root)]

@@ -4,13 +4,12 @@ from dataclasses import replace
 from pathlib import PurePath
 
 from raylint.analysis.program import Context, Evaluation
+from raylint.apis.loose_dicts import loose_entries
 from raylint.apis.process import Role
 from raylint.evaluation.host import Parameter, Unread
-from raylint.model.data import Field, Scalar
-from raylint.model.facts import Loose, Search
+from raylint.model.facts import Search
 from raylint.model.places import Place
 from raylint.model.programs import Program
-from raylint.model.requests import ACCELERATOR_PREFIX
 from raylint.project import relevance
 from raylint.readers import syntax
 
@@ -73,8 +72,8 @@ class FileAnalysis:
             self._open_switches(
                 tree, [at for at, end in sites if (self.path, end) not in self._visited]
             )
-        if ACCELERATOR_PREFIX in text:
-            self.programs.append(Program(Place(self.path, 0, 0), facts=_loose(self.path, tree)))
+        if loose := tuple(loose_entries(self.path, tree, text)):
+            self.programs.append(Program(Place(self.path, 0, 0), facts=loose))
         return self.programs
 
     def _open_switches(self, tree: syntax.Module, missed: list[int]) -> None:
@@ -156,22 +155,3 @@ def _aliases(tree: syntax.Module) -> list[str]:
         and node.module.partition(".")[0] in ("ray", "ray_lightning")
         and (node.alias or node.name in ("init", "run", "deployment"))
     ]
-
-
-def _loose(path: str, tree: syntax.Module) -> tuple[Loose, ...]:
-    compared = [node for node in syntax.walk(tree) if isinstance(node, syntax.Compare)]
-    found = []
-    for node in syntax.walk(tree):
-        if not isinstance(node, syntax.Entry) or any(
-            c.start <= node.start < c.end for c in compared
-        ):
-            continue
-        key, value = node.key, node.value
-        if isinstance(key, syntax.Constant) and isinstance(value, syntax.Constant):
-            if str(key.value).startswith(ACCELERATOR_PREFIX):
-                written = Place(path, node.at, node.end)
-                amount = Scalar(value.value, written, literal=True)
-                found.append(
-                    Loose(Field(str(key.value), amount, Place(path, key.start, key.end), written))
-                )
-    return tuple(found)

@@ -7,6 +7,7 @@ from raylint.apis import (
     discards,
     groups,
     handles,
+    intent,
     launching,
     records,
     requests,
@@ -197,6 +198,8 @@ def _state(s: Session, given: Mapping, api: str, title: str, of: Definition | No
             slots["max_calls"] = requests.slot(of.root.options.site, "max_calls")
         s.record(ApiCall(api, title, options, exhaustive=of is None or of.is_known, slots=slots))
         requests.state_options(s, options)
+        if api == "task or actor":
+            intent.note_settings(s, requests.from_options(options, 0, slots))
 
     if not s.muted:
         s.each_world(cell_values(given, requests.REQUEST_OPTIONS), state)

@@ -50,7 +50,9 @@ _LIBRARIES = (
     vllm,
 )
 _CALLS: dict[str, Handler] = {name: call for m in _LIBRARIES for name, call in m.CALLS.items()}
-_METHODS: dict[str, MethodHandler] = connection.METHODS | core.METHODS | data.METHODS | jobs.METHODS
+_METHODS: dict[str, MethodHandler] = {
+    name: method for m in (connection, core, data, jobs, tune) for name, method in m.METHODS.items()
+}
 _PACKAGES = {"air": "train", "llm": "serve"} | {
     n: n for n in ("tune", "train", "serve", "data", "rllib")
 }

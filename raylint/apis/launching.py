@@ -110,7 +110,7 @@ def draft(s: Session, launch: Launch, environment: Data | None = None) -> Draft:
             earlier.loops += s.m.loops
             s.drafted.append(earlier)
             return earlier
-    made.evidence += intent.unread_settings(s, launch)
+    intent.note_settings(s, launch.request, launch)
     s.process.children.append(made)
     s.drafted.append(made)
     return made

@@ -1,10 +1,11 @@
 """Ray Tune: `Tuner`, `Tuner.restore` and `tune.run`."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from raylint.apis import records, requests, trainables, trials
+from raylint.apis import launching, records, requests, trainables, trials
 from raylint.apis.records import Record
-from raylint.apis.session import Handler, Session
+from raylint.apis.session import Handler, MethodHandler, Session
 from raylint.apis.trials import Grid, Run
 from raylint.evaluation import containers
 from raylint.evaluation.values import (
@@ -19,6 +20,8 @@ from raylint.evaluation.values import (
     text_of,
 )
 from raylint.model.facts import ApiCall
+from raylint.model.launches import Kind, Launch, Placement
+from raylint.model.workloads import Evidence, Sign
 
 _WRAP_IT = 'wrap the trainable instead: `tune.with_resources(trainable, {"gpu": 1})`'
 
@@ -141,6 +144,25 @@ def run_experiments(s: Session, arguments: Arguments) -> Value:
     return Symbol(arguments.place)
 
 
+def hyperparameter_search(s: Session, callee: Symbol, arguments: Arguments) -> Value | None:
+    """Transformers' `Trainer` hands these options to `tune.run`, and trains in each trial."""
+    resources, place = arguments.named.get("resources_per_trial"), arguments.place
+    if resources is None or text_of(s.m.narrow(arguments.get(None, "backend"))) != "ray":
+        return None
+    trainables.state_request(s, resources)
+
+    def launch() -> None:
+        group = trainables.group_for(s, resources)
+        count = requests.count_of(s.freeze(arguments.get(2, "n_trials")), None)
+        workload = launching.builtin_workload("Trainer")
+        trial = Launch(Kind.TRIAL, place, workload, group.runs[0][0], count, group=group)
+        made = launching.draft(s, replace(trial, placement=Placement.GROUP_EACH))
+        made.evidence.append(Evidence(Sign.MAYBE_GPU, place, "Transformers"))
+
+    s.each_world([resources.value], launch)
+    return Symbol(place)
+
+
 def grid_search(s: Session, arguments: Arguments) -> Value:
     result = Symbol(arguments.place, name="ray.tune.grid_search()")
     result.meaning = Grid(containers.length(s.m, s.m.narrow(arguments.get(0, "values"))))
@@ -164,3 +186,4 @@ CALLS: dict[str, Handler] = {
     "tune.grid_search": grid_search,
     "tune.register_trainable": register_trainable,
 }
+METHODS: dict[str, MethodHandler] = {".hyperparameter_search": hyperparameter_search}

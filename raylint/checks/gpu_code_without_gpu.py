@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 
+from raylint.checks._dropped_settings import dropped_settings
 from raylint.checks._launches import (
     gpus_declared,
     gpus_go_elsewhere,
@@ -31,18 +32,18 @@ from raylint.model.launches import Kind, Launch, Placement
 from raylint.model.places import Place
 from raylint.model.programs import Program, Project
 from raylint.model.requests import GPU
-from raylint.model.workloads import GPU_SIGNS, Evidence, Sign
+from raylint.model.workloads import Evidence, Sign
 
 _MORE_SPECIFIC = ("RAY102", "RAY106", "RAY108", "RAY202", "RAY208", "RAY301", "RAY302")
 
 
 @rule("RAY101", "gpu-code-without-gpu", yields_to=_MORE_SPECIFIC)
 def check(project: Project) -> Iterator[Finding]:
+    dropped = list(dropped_settings(project))
+    yield from dropped
+    explained = {subject for finding in dropped for subject in finding.subjects}
     for program, launch in launches(project):
         gpus, workload = gpus_of(launch), launch.workload
-        if setting := workload.first(Sign.UNREAD_GPU_SETTING):
-            if not workload.signs(Sign.NEEDS_GPU):
-                yield from _unread(program, launch, setting)
         if gpus is None or program.keeps_devices or picks_its_own_cards(launch):
             continue
         if not frameworks.OTHER_ACCELERATORS.isdisjoint(launch.request.amounts):
@@ -58,24 +59,8 @@ def check(project: Project) -> Iterator[Finding]:
         if needs:
             yield _certain(project, launch, min(needs, key=lambda found: len(found.defaults)), gpus)
         elif gpus == 0 and (guarded := workload.first(Sign.GPU_IF_PRESENT, Sign.GPU_IF_RESERVED)):
-            yield from _guarded(project, program, launch, guarded)
-
-
-def _unread(program: Program, launch: Launch, setting: Evidence) -> Iterator[Finding]:
-    others = (b for other in program.all_launches() for b in (other.request, *other.bundles()))
-    is_plain_python = not launch.workload.opaque and not launch.workload.signs(*GPU_SIGNS)
-    is_flag = setting.detail.startswith("--")
-    if is_plain_python or (is_flag and any(bundle.gpus for bundle in others)):
-        return
-    at = request_place(launch)
-    yield Finding(
-        "warning",
-        f"`{setting.detail}` is never read, so it reserves no GPU for {who(launch)}",
-        Label(setting.place, "has no effect"),
-        f"pass it on, in place of the amount in {spelt(launch.request, GPU, '1')}, or remove it",
-        labels(setting.place, (at, "does not ask for those GPUs"), launched_here(launch)),
-        subjects=(launch.place,),
-    )
+            if launch.place not in explained:
+                yield from _guarded(project, program, launch, guarded)
 
 
 def _hides_cards(project: Project) -> bool:

@@ -1,6 +1,7 @@
 """RAY204: a key that silently becomes a custom resource."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from raylint.checks._launches import declared_resources, stated_bundles
 from raylint.checks._wording import spelt
@@ -8,7 +9,7 @@ from raylint.checks.rule import rule
 from raylint.fixing import rewrite
 from raylint.knowledge import accelerators, defaults, options
 from raylint.model.data import Field, number
-from raylint.model.facts import Declared
+from raylint.model.facts import Declared, Loose
 from raylint.model.findings import Finding, Label
 from raylint.model.programs import Project
 from raylint.model.requests import ACCELERATOR_PREFIX, BUILT_IN, Bundle
@@ -17,11 +18,19 @@ from raylint.model.requests import ACCELERATOR_PREFIX, BUILT_IN, Bundle
 @rule("RAY204", "misspelt-resource-key")
 def check(project: Project) -> Iterator[Finding]:
     declared, requested = declared_resources(project), set()
+    followed: set[object] = set()
     for bundle, _ in stated_bundles(project):
         for name, amount in bundle.amounts.items():
             requested.add(name)
+            followed.add(amount.field and amount.field.key)
             if amount.field and amount.field.name == name and name not in (*BUILT_IN, *declared):
                 yield from _in_request(project, bundle, amount.field)
+    for loose in project.all(Loose):
+        field = loose.field
+        if loose.request and field.key not in followed and field.name not in declared:
+            # Only its name says that the dict is a bundle.
+            for finding in _in_request(project, loose.request, field):
+                yield replace(finding, severity="warning", fix=None)
     for field in (
         *project.cluster_files.custom_resources,
         *(fact.field for fact in project.all(Declared)),

@@ -1,8 +1,9 @@
 """RAY201: a request takes so much of a node's one accelerator unit that its GPUs idle."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from raylint.checks._launches import stated_bundles
+from raylint.checks._launches import declared_resources, stated_bundles
 from raylint.checks._wording import figure, labels
 from raylint.checks.rule import rule
 from raylint.fixing import rewrite
@@ -39,16 +40,19 @@ def check(project: Project) -> Iterator[Finding]:
                     yield from _judge(name, field, bundle, cluster, linked)
         seen |= judged
     for loose in project.all(Loose):
-        if (
-            loose.field.key not in seen
-            and loose.field.place
-            and (number(loose.field.value) or 0) >= 1
-        ):
-            message = (
-                f'as a request, a whole "{loose.field.name}" would run one worker on each node'
-            )
-            advice = f"if this dict is a request, ask for {_SHARE}"
-            yield Finding("note", message, Label(loose.field.place), advice)
+        if loose.field.key not in seen and (number(loose.field.value) or 0) >= 1:
+            yield from _loose(project, loose.field, loose.request)
+
+
+def _loose(project: Project, field: Field, request: Bundle | None) -> Iterator[Finding]:
+    if request and field.name not in declared_resources(project):
+        # What must change with it is out of sight, so there is no fix.
+        for finding in _judge(field.name, field, request, project.cluster, [(field, request)]):
+            yield replace(finding, fix=None)
+    elif field.place:
+        message = f'as a request, a whole "{field.name}" would run one worker on each node'
+        advice = f"if this dict is a request, ask for {_SHARE}"
+        yield Finding("note", message, Label(field.place), advice)
 
 
 def _shares(bundle: Bundle) -> Iterator[tuple[str, Field]]:

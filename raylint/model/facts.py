@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from enum import Enum, auto
 
 from raylint.model.clusters import Cluster
 from raylint.model.data import Data, Field, Table
@@ -42,6 +43,35 @@ class Loose:
     """An entry that looks like part of a request, in a dict whose use may be unknown."""
 
     field: Field
+    request: Bundle | None = None
+    """Set where the dict goes by one of Ray's own names for a request, such as `bundles`."""
+
+
+class Tie(Enum):
+    """What links a GPU setting to a request."""
+
+    UNREAD = auto()
+    """The launcher takes it or works it out, and never reads it."""
+    AS_CPUS = auto()
+    """It is given as the number of CPUs."""
+    TWIN = auto()
+    """Its twin for CPUs, as `num_cpus` is to `num_gpus`, is passed on."""
+    WORKER_TWIN = auto()
+    """The same, and its name says that it is for each worker."""
+    NEARBY = auto()
+    """It is only in the same scope."""
+
+
+@dataclass(frozen=True, slots=True)
+class GpuSetting:
+    """A parameter, flag or variable for GPUs, near a request that asks for none."""
+
+    name: str
+    place: Place
+    tie: Tie
+    request: Bundle
+    launch: Place | None
+    """None where the request is applied to code of the caller's choice."""
 
 
 @dataclass(frozen=True, slots=True)

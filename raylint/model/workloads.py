@@ -16,8 +16,6 @@ class Sign(Enum):
     """The GPU work is done by other workers that the code starts."""
     MAYBE_GPU = auto()
     """GPU work on a path that may or may not be taken."""
-    UNREAD_GPU_SETTING = auto()
-    """Its launcher takes a GPU parameter or flag, and never reads it."""
     NAMES_GPU = auto()
     """Its text names CUDA, whether or not that was seen to run."""
     CPU_CHOSEN = auto()

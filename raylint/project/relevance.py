@@ -30,6 +30,8 @@ _CALLS = (
 )
 # Calls that are Ray's only in a file that also holds one of some other words.
 _CALLS_BESIDE = {
+    **dict.fromkeys(('"cpu":', '"gpu":', "'cpu':", "'gpu':"), ("bundle", "resources_per_worker")),
+    ".hyperparameter_search(": ("resources_per_trial",),
     ".bind(": ("serve", "ray.dag"),
     "Pool(": ("ray.util.multiprocessing", "ray.util import multiprocessing"),
     "LLM(": ("vllm", "distributed_executor_backend"),

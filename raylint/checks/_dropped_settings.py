@@ -1,0 +1,119 @@
+"""The part of RAY101 that needs no sure GPU work: a GPU setting that never reaches Ray."""
+
+import re
+from collections.abc import Iterator
+
+from raylint.checks._launches import picks_its_own_cards, stated_bundles
+from raylint.checks._wording import labels, launched_here, request_place, spelt, who
+from raylint.model.facts import GpuSetting, Tie
+from raylint.model.findings import Finding, Label
+from raylint.model.launches import Launch
+from raylint.model.places import Place
+from raylint.model.programs import Program, Project
+from raylint.model.requests import CPU, GPU, Bundle
+from raylint.model.workloads import GPU_SIGNS, Sign
+
+_NOTHING = re.compile(r"0(\.0)?|False|None")
+
+
+def dropped_settings(project: Project) -> Iterator[Finding]:
+    settings = [(p, setting) for p in project.programs for setting in p.all(GpuSetting)]
+    if not settings:
+        return
+    asked = list(_gpu_requests(project))
+    # A launch shows what the code is, so it decides for the options that it is made with.
+    launched = {launch.request.place_of(CPU) for launch in project.launches()} - {None}
+    reported: set[Place] = set()
+    for program, setting in sorted(settings, key=lambda pair: pair[1].tie.value):
+        launch = next((e for e in program.all_launches() if e.place == setting.launch), None)
+        if launch is None and (setting.launch or setting.request.place_of(CPU) in launched):
+            continue
+        if (launch and launch.place in reported) or not _may_use_a_gpu(setting, launch):
+            continue
+        if not _goes_elsewhere(project, program, setting, launch, asked):
+            reported.add(launch.place if launch else setting.place)
+            yield _finding(setting, launch)
+
+
+def _gpu_requests(project: Project) -> Iterator[Place]:
+    """Where GPUs may be asked for, even if the amount was zero on the paths that were taken."""
+
+    def asked_at(bundle: Bundle) -> Place | None:
+        field = bundle.amounts[GPU].field if GPU in bundle.amounts else None
+        if field and field.written and _NOTHING.fullmatch(project.source(field.written)):
+            return None
+        return field.place if field else None
+
+    for bundle, _ in stated_bundles(project):
+        if place := asked_at(bundle) or (bundle.place if bundle.gpus != 0 else None):
+            yield place
+    for launch in project.launches():
+        if any(b.gpus or asked_at(b) for b in (launch.request, *launch.bundles())):
+            yield launch.place
+
+
+def _may_use_a_gpu(setting: GpuSetting, launch: Launch | None) -> bool:
+    """The looser the setting's tie to the request, the more the code itself must show."""
+    if launch is None:
+        return setting.tie is not Tie.NEARBY
+    workload = launch.workload
+    if workload.signs(Sign.NEEDS_GPU) and launch.request.gpus == 0:
+        return False
+    if workload.signs(*GPU_SIGNS):
+        return True
+    if setting.tie is Tie.NEARBY:
+        return False
+    return not workload.found if setting.tie is Tie.TWIN else workload.opaque is not None
+
+
+def _goes_elsewhere(
+    project: Project,
+    program: Program,
+    setting: GpuSetting,
+    launch: Launch | None,
+    asked: list[Place],
+) -> bool:
+    """Whether the setting may be for other workers, or for a GPU that Ray does not hand out."""
+    if setting.tie is Tie.UNREAD:
+        others = (b for other in program.all_launches() for b in (other.request, *other.bundles()))
+        return setting.name.startswith("--") and any(bundle.gpus for bundle in others)
+    if launch and (
+        launch.children or picks_its_own_cards(launch) or launch.workload.signs(Sign.DELEGATES_GPU)
+    ):
+        return True
+    if setting.tie is Tie.NEARBY and program.driver and program.driver.signs(*GPU_SIGNS):
+        return True
+    files = {setting.place.file, launch.place.file if launch else ""}
+    is_for_workers = setting.tie is Tie.WORKER_TWIN
+    return program.keeps_devices or any(
+        place.file in files or (is_for_workers and setting.name in project.source(place))
+        for place in asked
+    )
+
+
+def _finding(setting: GpuSetting, launch: Launch | None) -> Finding:
+    request, name = setting.request, f"`{setting.name}`"
+    worker = who(launch) if launch else "the code that these options are for"
+    fault, label = {
+        Tie.UNREAD: ("is never read", "has no effect"),
+        Tie.AS_CPUS: ("is given only as the number of CPUs", "these are CPUs"),
+        Tie.TWIN: ("is not passed on with the CPUs", "only the CPUs are passed on"),
+        Tie.WORKER_TWIN: ("is not passed on with the CPUs", "only the CPUs are passed on"),
+        Tie.NEARBY: ("never reaches Ray", "reserves nothing"),
+    }[setting.tie]
+    at = request_place(launch) if launch else request.place_of(GPU) or request.place
+    use = launch.workload.first(*GPU_SIGNS) if launch else None
+    return Finding(
+        "warning",
+        f"{name} {fault}, so it reserves no GPU for {worker}",
+        Label(setting.place, label),
+        f"pass it on, in place of the amount in {spelt(request, GPU, '1')}"
+        + ", or remove it" * (setting.tie is Tie.UNREAD),
+        labels(
+            setting.place,
+            (at, "does not ask for those GPUs"),
+            (use.place if use else None, "may use a GPU"),
+            launched_here(launch) if launch else (None, ""),
+        ),
+        subjects=(launch.place,) if launch else (),
+    )
