@@ -1,5 +1,6 @@
 """Choosing a file's entry points: its body, and each function whose call sites that missed."""
 
+import re
 from dataclasses import replace
 from pathlib import PurePath
 
@@ -7,7 +8,7 @@ from raylint.analysis.program import Context, Evaluation
 from raylint.apis.loose_dicts import loose_entries
 from raylint.apis.process import Role
 from raylint.evaluation.host import Parameter, Unread
-from raylint.model.facts import Search
+from raylint.model.facts import ApiCall, Search, Stated
 from raylint.model.places import Place
 from raylint.model.programs import Program
 from raylint.project import relevance
@@ -16,6 +17,8 @@ from raylint.readers import syntax
 MAX_RETRIES = 3
 MAX_CALLERS = 4
 MAX_CALLER_DEPTH = 2
+_SIMPLE = (syntax.Expression, syntax.Assign, syntax.Annotated, syntax.Return)
+_EXPECTS_FAILURE = re.compile("raises|suppress", re.I)
 
 Chain = tuple[int, ...]
 """Where each function starts, from the outermost to the one that holds a place."""
@@ -43,6 +46,22 @@ def _call_sites(tree: syntax.Module, text: str) -> list[tuple[int, int]]:
     return sites
 
 
+def _statement_at(outer: list[syntax.Node], offset: int) -> syntax.Node | None:
+    """The simple statement or the decorated definition that holds a call site."""
+    for node in outer:
+        decorators = getattr(node, "decorators", ())
+        if isinstance(node, _SIMPLE) or any(each.start <= offset < each.end for each in decorators):
+            return node
+    return None
+
+
+def _may_expect_failure(outer: list[syntax.Node], text: str) -> bool:
+    managers = (manager for node in outer for manager in getattr(node, "managers", ()))
+    return any(isinstance(node, syntax.Try) and node.handlers for node in outer) or any(
+        _EXPECTS_FAILURE.search(text, manager.start, manager.end) for manager in managers
+    )
+
+
 class FileAnalysis:
     def __init__(self, context: Context, path: str) -> None:
         self.context = context
@@ -68,10 +87,10 @@ class FileAnalysis:
         for end, chain in sorted(chains, key=lambda site: self._is_used(tree, site[1])):
             if chain and (self.path, end) not in self._visited:
                 self._evaluate(self.path, chain, 0)
+        missed = [(at, end) for at, end in sites if (self.path, end) not in self._visited]
         if "restore" in text and sources.mentions("Tuner"):
-            self._open_switches(
-                tree, [at for at, end in sites if (self.path, end) not in self._visited]
-            )
+            self._open_switches(tree, [at for at, _ in missed])
+        self._read_options(tree, text, [at for at, end in missed if end >= 0])
         if loose := tuple(loose_entries(self.path, tree, text)):
             self.programs.append(Program(Place(self.path, 0, 0), facts=loose))
         return self.programs
@@ -88,6 +107,24 @@ class FileAnalysis:
             )
             program = evaluation.function(list(chain)) if chain else evaluation.script()
             self.programs.append(Program(program.place, facts=tuple(program.all(Search))))
+
+    def _read_options(self, tree: syntax.Module, text: str, missed: list[int]) -> None:
+        """Options can be wrong in themselves, on a path that evaluation did not reach."""
+        done: set[int] = set()
+        for offset in missed:
+            outer = syntax.enclosing(tree, offset)
+            statement = _statement_at(outer, offset)
+            if not statement or statement.start in done or _may_expect_failure(outer, text):
+                continue
+            done.add(statement.start)
+            functions = [
+                n for n in outer[: outer.index(statement)] if isinstance(n, syntax.Function)
+            ]
+            evaluation = self._evaluation(self.path, (statement.start,), frozenset())
+            program = evaluation.statement(statement, functions)
+            # The way here may test for Ray's version, so only sure misspellings count.
+            calls = (replace(call, exhaustive=False) for call in program.all(ApiCall))
+            self.programs.append(Program(program.place, facts=(*calls, *program.all(Stated))))
 
     def _is_used(self, tree: syntax.Module, chain: Chain) -> bool:
         functions = (

@@ -15,7 +15,7 @@ from raylint.apis.session import Session
 from raylint.evaluation import entry, names
 from raylint.evaluation.conditions import ALWAYS
 from raylint.evaluation.interpreter import Interpreter
-from raylint.evaluation.values import MISSING, Function, Module, Value
+from raylint.evaluation.values import MISSING, Arguments, Function, Module, Value
 from raylint.knowledge.frameworks import MEMORY_SETTERS, MEMORY_VARIABLES
 from raylint.model.clusters import Cluster
 from raylint.model.data import string
@@ -24,6 +24,7 @@ from raylint.model.places import Place
 from raylint.model.programs import Program
 from raylint.model.versions import RayVersion
 from raylint.model.workloads import Sign, Workload
+from raylint.readers import syntax
 
 ENTRY_STEPS = 12_000
 STEPS_PER_CHARACTER = 1
@@ -137,10 +138,7 @@ class Evaluation:
         Whatever it changes is taken back, so the module's body runs once for all its functions.
         """
         m, definitions = self.m, self._run_module()
-        self.session.begin()
-        self.sources.script_folder = os.path.dirname(self.path)
-        m.steps, m.functions, m.entered, m.detours = ENTRY_STEPS, [], set(), []
-        self._worker_reading = WORKER_READING
+        self._begin()
         with m.isolated([]):
             for start in chain:
                 function = self._defined().get(start) or definitions.get(start)
@@ -148,6 +146,30 @@ class Evaluation:
                     self._attempt(partial(self._enter, function))
             self._attempt(self.session.run_pending)
             return self._program(Place(self.path, chain[-1], chain[-1]), None)
+
+    def statement(self, node: syntax.Node, functions: list[syntax.Function]) -> Program:
+        """Runs one statement alone. The variables of the functions around it are unknown."""
+        m = self.m
+        self._run_module()
+        self._begin()
+        place = Place(self.path, node.start, node.end)
+        imports = [n for f in functions for n in syntax.walk(f) if isinstance(n, syntax.Import)]
+        variables = [name for function in functions for name in function.locals]
+        alone = syntax.Function(
+            node.start, node.end, "", node.start, [], [], [*imports, node], variables, [], [], False
+        )
+        with m.isolated([]):
+            function = Function(alone, m.modules[self.path].scope, {})
+            self._attempt(lambda: m.call(function, Arguments(place)))
+            self._attempt(self.session.run_pending)
+            return self._program(place, None)
+
+    def _begin(self) -> None:
+        m = self.m
+        self.session.begin()
+        self.sources.script_folder = os.path.dirname(self.path)
+        m.steps, m.functions, m.entered, m.detours = ENTRY_STEPS, [], set(), []
+        self._worker_reading = WORKER_READING
 
     def _run_module(self) -> dict[int, Function]:
         if self._definitions is None:

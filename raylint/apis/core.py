@@ -10,6 +10,7 @@ from raylint.apis import (
     intent,
     launching,
     records,
+    replicas,
     requests,
 )
 from raylint.apis.handles import Actor, Reference
@@ -39,6 +40,10 @@ from raylint.model.workloads import Evidence, Sign
 
 _SCHEDULING = ("scheduling_strategy", "placement_group", "placement_group_bundle_index")
 _SHAPES_AN_ACTOR = ("num_cpus", "num_gpus", "resources", "accelerator_type", "object_store_memory")
+_NAMES_AN_ACTOR = ("name", "namespace", "lifetime")
+"""A `try` around a launch with one of these expects the name to be taken, and nothing else."""
+_ONLY_AT_LAUNCH = ("max_restarts", "max_concurrency", "lifetime", "get_if_exists", "runtime_env")
+"""Neither an actor's method nor a Serve handle takes these."""
 
 
 class Definition(Native):
@@ -69,7 +74,8 @@ class Definition(Native):
 
     def do_options(self, arguments: Arguments) -> Value:
         s, m = self.s, self.s.m
-        s.note_call(arguments.place)
+        if arguments.named.keys().isdisjoint(_NAMES_AN_ACTOR):
+            s.note_call(arguments.place)
         given = records.named(m, arguments)
         api = "actor" if self.kind is Kind.ACTOR else "task.options"
         _state(s, given, api if self.is_known else "task or actor", "`.options`", self)
@@ -81,7 +87,8 @@ class Definition(Native):
 
     def do_remote(self, arguments: Arguments) -> Value:
         self.root.used = True
-        self.s.note_call(arguments.place)
+        if self.options.cells.keys().isdisjoint(_NAMES_AN_ACTOR):
+            self.s.note_call(arguments.place)
         self._note_misplaced(arguments)
         subjects = cell_values(self.options, (*requests.REQUEST_OPTIONS, *_SCHEDULING))
         return self.s.each_world(subjects, lambda: self.launch(arguments))
@@ -198,8 +205,8 @@ def _state(s: Session, given: Mapping, api: str, title: str, of: Definition | No
             slots["max_calls"] = requests.slot(of.root.options.site, "max_calls")
         s.record(ApiCall(api, title, options, exhaustive=of is None or of.is_known, slots=slots))
         requests.state_options(s, options)
-        if api == "task or actor":
-            intent.note_settings(s, requests.from_options(options, 0, slots))
+        request = requests.from_options(options, 0, slots)
+        intent.note_settings(s, request, is_for_any_code=api == "task or actor")
 
     if not s.muted:
         s.each_world(cell_values(given, requests.REQUEST_OPTIONS), state)
@@ -240,19 +247,30 @@ def _define(s: Session, target: Value, options: Mapping, place: Place) -> Value:
 def unknown_options(s: Session, callee: Symbol, arguments: Arguments) -> Value | None:
     """`.options(...)` on something unknown is Ray's when it states a request."""
     text = s.text(arguments.place.file)
-    follows = re.match(r"\s*\.remote\(", text[arguments.place.end : arguments.place.end + 80])
+    after = text[arguments.place.end : arguments.place.end + 80]
+    follows = re.match(r"\s*\.remote\(", after)
     known = ("num_gpus", "num_cpus", "scheduling_strategy")
     is_rays = "ray" in text and any(name in arguments.named for name in known)
     # Without a request, it is as likely an actor's method or a Serve handle.
     asks = arguments.gap or any(
-        n in requests.REQUEST_OPTIONS or resource_meant(n) for n in arguments.named
+        n in (*requests.REQUEST_OPTIONS, *_ONLY_AT_LAUNCH) or resource_meant(n)
+        for n in arguments.named
     )
     if callee.owner is None or not (is_rays or (follows and asks)):
+        is_bound = re.match(r"\s*\.bind\(", after) and "ray" in text
+        if (follows or is_bound or replicas.ACTOR_OPTIONS in arguments.named) and not s.m.catching:
+            _state_for_anything(s, s.table(records.named(s.m, arguments)))
         return None
     s.stuck(callee.owner)
     hidden = s.m.new(Mapping(callee.owner.place or arguments.place))
     hidden.gap = Symbol(callee.owner.place or arguments.place, callee.sources)
     return Definition(s, callee.owner, hidden, None).do_options(arguments)
+
+
+def _state_for_anything(s: Session, options: Table) -> None:
+    """A task, a method, a deployment or a handle: a slip in an option's name is wrong for all."""
+    s.record(ApiCall("any .options", "`.options`", options, "an error", exhaustive=False))
+    replicas.state_requests(s, options)
 
 
 def unknown_remote(s: Session, callee: Symbol, arguments: Arguments) -> None:

@@ -89,8 +89,12 @@ def stage(s: Session, callee: Symbol, arguments: Arguments) -> Value | None:
     m, place = s.m, arguments.place
     if not is_dataset(callee.owner):
         # Other libraries have these methods too, but not these keywords.
+        text = s.text(place.file)
+        is_alone = "ray.data" in text and not any(name in text for name in ("polars", "daft"))
         is_likely = (
-            callee.step == ".map_batches" and not callee.name and "batch_size" in arguments.named
+            callee.step == ".map_batches"
+            and not callee.name
+            and (is_alone or "batch_size" in arguments.named)
         )
         if not is_likely and not any(map(_ONLY_RAYS.fullmatch, arguments.named)):
             return None

@@ -210,7 +210,8 @@ def device_count(s: Session, arguments: Arguments) -> Value:
     on_driver = s.process.role is not Role.WORKER
     some = Symbol(place, frozenset([DriverCheck(place)] * on_driver))
     some.truth = ALWAYS
-    return s.m.choose([(available, some), (negate(available), Constant(0, place))])
+    none = Constant(0, place, sources=_looked(s, place))
+    return s.m.choose([(available, some), (negate(available), none)])
 
 
 def device_list(s: Session, arguments: Arguments) -> Value:

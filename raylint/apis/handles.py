@@ -21,6 +21,7 @@ from raylint.evaluation.values import (
     Value,
     is_none,
 )
+from raylint.model.facts import ApiCall
 from raylint.model.launches import Kind
 from raylint.model.places import Place
 from raylint.model.workloads import Evidence, Sign
@@ -96,7 +97,10 @@ class ActorMethod(Native):
         s = self.actor.s
         s.note_call(arguments.place)
         options = s.table(records.named(s.m, arguments))
-        requests.takes_no_resources(s, options, "an actor's method", _FIXED_AT_CREATION)
+        title = "an actor's method"
+        s.record(
+            ApiCall("method.options", title, options, "TypeError", False, advice=_FIXED_AT_CREATION)
+        )
         return self
 
     def do_remote(self, arguments: Arguments) -> Value:

@@ -6,8 +6,10 @@ This reads the code's text, not its values: a setting is dropped even while it h
 import re
 from collections.abc import Iterator
 
+from raylint.apis import variables
 from raylint.apis.session import Session
 from raylint.evaluation.values import Module
+from raylint.model.data import Style
 from raylint.model.facts import GpuSetting, Tie
 from raylint.model.launches import Kind, Launch
 from raylint.model.places import Place
@@ -15,7 +17,7 @@ from raylint.model.requests import CPU, GPU, Bundle
 from raylint.readers import syntax
 
 _SETTING = re.compile(
-    r"use_(gpus?|cuda)|(num_|n_)?gpus|(num_|n_)?gpus?_per_(trial|worker|actor|task|replica)", re.I
+    r"_?(use_(gpus?|cuda)|(num_|n_)?(gpus|gpus?_per_(trial|worker|actor|task|replica)))", re.I
 )
 _FOR_EACH_WORKER = re.compile(r"gpus?_\w*(trial|worker|actor|task|replica)", re.I)
 _PER_TRIAL = re.compile(r"\w*gpus?_per_trial", re.I)
@@ -24,32 +26,36 @@ _SWITCHES = ("--cuda", "--gpu")
 _PASSES_ALL_FLAGS = re.compile(
     r"vars\(|__dict__|dest=|[(,=]\s*\w*(args|opts?)\s*[,)]|return .*args"
 )
+_KEY = "(GPU|gpu|num_gpus|use_gpu)"
 _FILLS_A_GPU_KEY = re.compile(
-    r"""(["'](GPU|gpu|num_gpus)["']\s*(:|\]\s*\+?=|,)|(dict|update)\([^()]*\b(GPU|gpu|num_gpus)=)"""
-    r"(?!\s*0\s*[,})\n])"
+    rf"""(["']{_KEY}["']\s*(:|\]\s*\+?=)|setdefault\(["']{_KEY}["'],|(dict|update)\([^()]*\b{_KEY}=)"""
+    r"(?!\s*(0|False)\s*[,})\n])"
 )
 _PLAIN_DECORATORS = re.compile(r"staticmethod|classmethod|command|option|\w+API|[Dd]eprecated")
 
+_Found = Iterator[tuple[Place, str, Tie]]
 
-def note_settings(s: Session, request: Bundle, launch: Launch | None = None) -> None:
-    """`launch` is None for options that are given to code of the caller's choice."""
+
+def note_settings(
+    s: Session, request: Bundle, launch: Launch | None = None, is_for_any_code: bool = False
+) -> None:
+    """`launch` is None for options as they are written, which may be launched out of sight."""
     if s.muted or request.gpus or (request.gpus is None and request.place_of(GPU)):
         return
     cpus = request.amounts[CPU].field if CPU in request.amounts else None
-    written = cpus.written if cpus else None
-    places = [launch.place if launch else None, request.place, written]
+    at_cpus, at_launch = cpus.written if cpus else None, launch.place if launch else None
     found: dict[Place, tuple[str, Tie]] = {}
-    for place in dict.fromkeys(filter(None, places)):
+    for place in dict.fromkeys(filter(None, (at_launch, request.place, at_cpus))):
         module = s.m.modules.get(place.file)
-        if module and re.search("gpu|cuda", module.text, re.I):
-            near = _Near(s, module, place, request, launch, written)
-            found |= {at: (name, tie) for at, name, tie in near.settings() if at not in found}
-    at_launch = launch.place if launch else None
-    s.record(*(GpuSetting(name, at, tie, request, at_launch) for at, (name, tie) in found.items()))
-
-
-def _twin(name: str) -> str:
-    return name.replace("cpu", "gpu").replace("CPU", "GPU")
+        if module and any(word in module.text for word in ("gpu", "GPU", "cuda")):
+            for at, name, tie in _Near(s, module, place, request, launch, at_cpus).settings():
+                found.setdefault(at, (name, tie))
+    s.record(
+        *(
+            GpuSetting(name, at, tie, request, at_launch, is_for_any_code)
+            for at, (name, tie) in found.items()
+        )
+    )
 
 
 class _Near:
@@ -64,85 +70,103 @@ class _Near:
         launch: Launch | None,
         cpus: Place | None,
     ) -> None:
-        self.s = s
+        self.project = s.project
         self.module = module
         self.place = place
         self.request = request
         self.launch = launch
-        self.cpus = cpus
-        name = re.fullmatch(r"(?:[\w.]+\.)?(\w+)", s.m.source(cpus))
-        self.cpus_name = name[1] if name else ""
+        self.kind = launch.kind if launch else None
+        self.is_at_cpus = place == cpus
+        dotted = re.fullmatch(r"(?:[\w.]+\.)?(\w+)", s.m.source(cpus))
+        self.cpus = dotted[1] if dotted else ""
+        """The name that the request takes its CPUs from."""
+        self.twin = self.cpus.replace("cpu", "gpu").replace("CPU", "GPU")
+        self.twin = "" if self.twin == self.cpus else self.twin
+        outer = syntax.enclosing(module.tree, place.start)
+        self.classes = [node for node in outer if isinstance(node, syntax.Class)]
         self.functions = [
             node
-            for node in syntax.enclosing(module.tree, place.start)
+            for node in outer
             if isinstance(node, syntax.Function) and node.body and place.start >= node.body[0].start
         ]
 
-    def settings(self) -> Iterator[tuple[Place, str, Tie]]:
-        yield from self._unread_parameters()
-        yield from self._unread_variables()
+    def settings(self) -> _Found:
         is_launch = self.launch is not None and self.place == self.launch.place
+        yield from self._unused_parameters()
+        yield from self._unused_variables()
+        if self.launch:
+            yield from self._unused_attributes()
         if is_launch:
-            yield from self._unread_flags()
-        # What is read may reach the request on a path that the values at hand do not take.
-        is_here = self.request.place is None or self.request.place.file == self.module.path
-        if is_here and not _FILLS_A_GPU_KEY.search(self.module.text):
-            if self.place == self.cpus:
-                yield from self._beside_cpus()
-            if is_launch:
-                yield from self._for_trials()
-                yield from self._flags_for_the_worker()
+            yield from self._unused_flags()
+        if self._may_be_filled():
+            return
+        if self.is_at_cpus:
+            yield from self._beside_cpus()
+        if is_launch:
+            yield from self._for_trials()
+            yield from self._flags_for_the_worker()
+
+    def _may_be_filled(self) -> bool:
+        """Whether the request may gain GPUs on a path that the values at hand do not take."""
+        made, text = self.request.place, self.module.text
+        if made and made.file != self.module.path:
+            return True
+        # Keywords of Ray's own call can be changed nowhere else, but a dict can.
+        cpus = self.request.amounts[CPU].field if CPU in self.request.amounts else None
+        call = cpus.site.place if cpus and cpus.site and cpus.site.style is Style.CALL else None
+        if self.functions and call and not text.startswith("dict(", call.start):
+            text = text[self.functions[0].start : self.functions[0].end]
+        return _FILLS_A_GPU_KEY.search(text) is not None
 
     def _at(self, node: syntax.Node, name: str) -> Place:
         return Place(self.module.path, node.start, node.start + len(name))
 
-    def _unread_parameters(self) -> Iterator[tuple[Place, str, Tie]]:
+    def _unused_parameters(self) -> _Found:
         for function in self.functions:
             # pytest passes fixtures for their effect, and a decorator may read any argument.
             is_plain = not function.name.startswith("test") and all(
-                _PLAIN_DECORATORS.fullmatch(getattr(_callee(decorator), "name", ""))
+                _PLAIN_DECORATORS.fullmatch(variables.last_name(decorator))
                 for decorator in function.decorators
             )
             for parameter in function.parameters:
                 name = parameter.name
-                is_twin = name == _twin(self.cpus_name) != self.cpus_name
-                if is_twin or (is_plain and _SETTING.fullmatch(name)):
-                    if not self._variable_reads(name, function):
-                        yield self._at(parameter, name), name, Tie.UNREAD
+                is_setting = is_plain and _SETTING.fullmatch(name) and not name.startswith("_")
+                if (is_setting or name == self.twin) and not variables.is_used(name, function):
+                    yield self._at(parameter, name), name, Tie.UNUSED
 
-    def _variable_reads(self, name: str, scope: syntax.Node, besides: int = 0) -> bool:
-        held = [n for n in syntax.walk(scope) if isinstance(n, syntax.Name)]
-        return sum(n.name == name for n in held) > besides or any(
-            n.name in ("locals", "globals") for n in held
-        )
-
-    def _unread_variables(self) -> Iterator[tuple[Place, str, Tie]]:
+    def _unused_variables(self) -> _Found:
         scope = self.functions[-1] if self.functions else self.module.tree
-        assigned: dict[str, list[syntax.Assign]] = {}
-        for node in _assignments(scope.body):
-            if isinstance(target := node.targets[0], syntax.Name):
-                assigned.setdefault(target.name, []).append(node)
-        for name, nodes in assigned.items():
-            tie = self._tie_of_variable(name, nodes)
-            if tie is None or self._variable_reads(name, scope, len(nodes)):
+        for name, assignments in variables.assignments(scope.body).items():
+            tie = self._tie_of_variable(name, assignments)
+            if tie is None or variables.is_used(name, scope):
                 continue
             if isinstance(scope, syntax.Function):
                 is_shared = name not in scope.locals
             else:
-                is_shared = self.s.project.mentions(name, self.module.path)
+                is_exported = any(node in scope.body for node in assignments)
+                is_shared = is_exported and self.project.mentions(name, self.module.path)
             if not is_shared:
-                yield self._at(nodes[0], name), name, tie
+                yield self._at(assignments[0], name), name, tie
 
     def _tie_of_variable(self, name: str, assignments: list[syntax.Assign]) -> Tie | None:
-        is_twin = name == _twin(self.cpus_name) != self.cpus_name
-        kind = self.launch.kind if self.launch else None
-        if is_twin or (name == "use_gpu" and kind is Kind.TRAIN_WORKER):
-            return Tie.UNREAD
-        if kind is Kind.TRIAL and any(_is_a_gpu_request(node.value) for node in assignments):
-            return Tie.UNREAD
-        if _SETTING.fullmatch(name):
-            return Tie.UNREAD if _FOR_EACH_WORKER.search(name) else Tie.NEARBY
-        return None
+        if name == self.twin or (name == "use_gpu" and self.kind is Kind.TRAIN_WORKER):
+            return Tie.UNUSED
+        if self.kind is Kind.TRIAL and any(_is_a_gpu_request(each.value) for each in assignments):
+            return Tie.UNUSED
+        return _tie_by_name(name)
+
+    def _unused_attributes(self) -> _Found:
+        """One that only the class itself can read: it is private, or no other file names it."""
+        path, text = self.module.path, self.module.text
+        for owner in self.classes[-1:]:
+            stores = re.compile(r"\bself\.(\w*gpu\w*)(?=\s*(:[^=\n]+)?=[^=])")
+            found = list(stores.finditer(text, owner.start, owner.end))
+            for name in dict.fromkeys(match[1] for match in found):
+                places = [Place(path, *match.span(1)) for match in found if match[1] == name]
+                is_read = len(re.findall(rf"""[."']{name}\b""", text)) > len(places)
+                if (tie := _tie_by_name(name)) and not is_read:
+                    if name.startswith("_") or not self.project.mentions(name, path):
+                        yield places[0], f"self.{name}", tie
 
     def _flags(self) -> Iterator[tuple[Place, str, list[int]]]:
         """Each GPU flag, and where its value may be read."""
@@ -150,57 +174,47 @@ class _Near:
         for match in _FLAG.finditer(text):
             name = match[1][2:].replace("-", "_")
             if _SETTING.fullmatch(name) or (match[1] in _SWITCHES and "store_true" in match[2]):
-                # `torch.cuda` and "cuda" are not the flag `--cuda`.
+                # `torch.cuda`, `.cuda()` and a device's name are not the flag `--cuda`.
                 pattern = rf"""(?<!torch)\.{name}\b(?!\()|(?:\[|get\(|attr\(.*)["']{name}["']"""
                 reads = [read.start() for read in re.finditer(pattern, text)]
                 yield Place(self.module.path, *match.span(1)), match[1], reads
 
-    def _unread_flags(self) -> Iterator[tuple[Place, str, Tie]]:
+    def _unused_flags(self) -> _Found:
         for at, flag, reads in self._flags():
             if not reads and not _PASSES_ALL_FLAGS.search(self.module.text):
-                yield at, flag, Tie.UNREAD
+                yield at, flag, Tie.UNUSED
 
-    def _flags_for_the_worker(self) -> Iterator[tuple[Place, str, Tie]]:
+    def _flags_for_the_worker(self) -> _Found:
         code = self.launch.workload.place if self.launch else None
         if code and code.file == self.module.path:
             worker = syntax.enclosing(self.module.tree, code.start)[-1]
             for at, flag, reads in self._flags():
                 if reads and all(worker.start <= read < worker.end for read in reads):
-                    yield at, flag, Tie.NEARBY
+                    yield at, flag, Tie.FOR_WORKERS
 
-    def _beside_cpus(self) -> Iterator[tuple[Place, str, Tie]]:
-        name, twin, project = self.cpus_name, _twin(self.cpus_name), self.s.project
-        if _SETTING.fullmatch(name):
-            yield self.place, name, Tie.AS_CPUS
-        elif twin != name and not self._goes_to_the_worker(twin):
-            if _FOR_EACH_WORKER.search(twin) and project.mentions(twin):
+    def _for_trials(self) -> _Found:
+        for function in self.functions if self.kind is Kind.TRIAL else ():
+            for parameter in function.parameters:
+                if _PER_TRIAL.fullmatch(parameter.name):
+                    yield self._at(parameter, parameter.name), parameter.name, Tie.FOR_WORKERS
+
+    def _beside_cpus(self) -> _Found:
+        twin = self.twin
+        # A worker that is told a number of GPUs may start the workers that hold them.
+        is_sent = re.search(rf"\.remote\((?:[^()]|\([^()]*\))*\b{twin}\b", self.module.text)
+        if _SETTING.fullmatch(self.cpus):
+            yield self.place, self.cpus, Tie.AS_CPUS
+        elif twin and not is_sent:
+            if _FOR_EACH_WORKER.search(twin) and self.project.mentions(twin):
                 yield self.place, twin, Tie.WORKER_TWIN
-            elif project.uses(self.module.path, twin):
+            elif self.project.uses(self.module.path, twin):
                 yield self.place, twin, Tie.TWIN
 
-    def _goes_to_the_worker(self, name: str) -> bool:
-        """A worker that is told a number of GPUs may start the workers that hold them."""
-        pattern = rf"\.remote\((?:[^()]|\([^()]*\))*\b{name}\b"
-        return re.search(pattern, self.module.text) is not None
 
-    def _for_trials(self) -> Iterator[tuple[Place, str, Tie]]:
-        if self.launch and self.launch.kind is Kind.TRIAL:
-            for parameter in (p for function in self.functions for p in function.parameters):
-                if _PER_TRIAL.fullmatch(parameter.name):
-                    yield self._at(parameter, parameter.name), parameter.name, Tie.NEARBY
-
-
-def _callee(node: syntax.Node) -> syntax.Node:
-    return node.function if isinstance(node, syntax.Call) else node
-
-
-def _assignments(body: list[syntax.Node]) -> Iterator[syntax.Assign]:
-    """Those of one scope."""
-    for node in body:
-        if isinstance(node, syntax.Assign):
-            yield node
-        elif isinstance(node, syntax.If | syntax.Loop | syntax.With | syntax.Try):
-            yield from _assignments(syntax.children(node))
+def _tie_by_name(name: str) -> Tie | None:
+    if not _SETTING.fullmatch(name):
+        return None
+    return Tie.UNUSED if _FOR_EACH_WORKER.search(name) else Tie.NEARBY
 
 
 def _is_a_gpu_request(node: syntax.Node) -> bool:

@@ -93,7 +93,7 @@ def draft(s: Session, launch: Launch, environment: Data | None = None) -> Draft:
         runtime_envs=(*s.job_environments(), *filter(None, [environment])),
         defaults=s.world.defaults,
         certain=s.world.certain,
-        conditional=launch.conditional or is_spare or _is_conditional(s),
+        conditional=launch.conditional or is_spare or is_conditional(s),
         sized_by_driver=requests.driver_check(s, *bundles),
     )
     made = Draft(launch, loops=s.m.loops)
@@ -116,7 +116,8 @@ def draft(s: Session, launch: Launch, environment: Data | None = None) -> Draft:
     return made
 
 
-def _is_conditional(s: Session) -> bool:
+def is_conditional(s: Session) -> bool:
+    """Whether the current path rests on a test that may well be about the resources at hand."""
     m = s.m
     if s.muted or s.process.role is Role.WORKER:
         return s.muted or evidence.happens(s, ALWAYS) is None

@@ -15,7 +15,7 @@ _TELLING_KEY = re.compile(rf"""["']({ACCELERATOR_PREFIX}[^"'\n]*|[cg]pu)["']\s*:
 _BUNDLE = re.compile(r"(\w*_)?(bundles?|resources_per_worker)")
 _OTHER_REQUEST = re.compile(r"(\w*_)?(resources_per_trial|trial_resources)")
 _OPTIONS = re.compile(r"(\w*_)?(ray_actor_options|ray_remote_args)")
-_UPPER_CASE_KEY = re.compile(r"""["'][CG]PU["']""")
+_SPELT_FOR_RAY = re.compile(r"""["'][CG]PU["']|\bplacement_group\(""")
 _PASSES_A_VALUE_ON = (
     syntax.Sequence,
     syntax.Comprehension,
@@ -50,7 +50,7 @@ def loose_entries(path: str, tree: syntax.Module, text: str) -> Iterator[Loose]:
 def _is_out_of_place(key: str, text: str) -> bool:
     """Whether a file spells its resources as Ray does, and has no use of its own for this key."""
     is_read = re.search(rf"""(\[|\.get\(|\.pop\()["']{key}["']|\.upper\(""", text)
-    return not is_read and _UPPER_CASE_KEY.search(text) is not None
+    return not is_read and _SPELT_FOR_RAY.search(text) is not None
 
 
 def _with_rays_keys(table: Table) -> Table:

@@ -38,9 +38,12 @@ def state(s: Session, options: Table, title: str, in_config: bool = False) -> No
             slots,
         )
     )
-    inner = options.get(ACTOR_OPTIONS)
+    state_requests(s, options, None if in_config else "ValueError")
+
+
+def state_requests(s: Session, options: Table, raises: str | None = "ValueError") -> None:
+    inner, slots = options.get(ACTOR_OPTIONS), _slots(options, None)
     if isinstance(inner, Table):
-        raises = None if in_config else "ValueError"
         s.record(ApiCall(ACTOR_OPTIONS, f"`{ACTOR_OPTIONS}`", inner, raises, slots=slots))
         requests.state_options(s, inner)
     if bundles := options.stated("placement_group_bundles"):

@@ -9,7 +9,7 @@ from raylint.apis.launching import Worker
 from raylint.apis.records import Record
 from raylint.apis.replicas import ACTOR_OPTIONS
 from raylint.apis.session import Handler, Session, cell_values
-from raylint.evaluation import containers
+from raylint.evaluation import containers, library
 from raylint.evaluation.machine import Machine
 from raylint.evaluation.values import (
     MISSING,
@@ -230,15 +230,14 @@ def _stop(s: Session, arguments: Arguments) -> Value:
     return NONE
 
 
-def _keeps(s: Session, arguments: Arguments) -> Value:
-    return arguments.get(0) if arguments.decorating else Builtin(lambda inner: inner.get(0))
-
-
 CALLS: dict[str, Handler] = {
     "serve.deployment": deployment,
     "serve.run": run,
     "serve.shutdown": _stop,
     "serve.delete": _stop,
     "serve.AutoscalingConfig": lambda s, arguments: Record(s.m, "AutoscalingConfig", arguments),
-    **dict.fromkeys(("serve.ingress", "serve.batch", "serve.multiplexed"), _keeps),
+    **dict.fromkeys(
+        ("serve.ingress", "serve.batch", "serve.multiplexed"),
+        lambda s, arguments: library.keeps_function(s.m, arguments),
+    ),
 }

@@ -25,8 +25,9 @@ from raylint.evaluation.values import (
 from raylint.fixing import rewrite
 from raylint.knowledge import defaults, frameworks
 from raylint.knowledge.options import resource_meant
-from raylint.model.data import Items, Scalar, Table, is_null, number, string
-from raylint.model.facts import ApiCall
+from raylint.model.data import Items, Scalar, Table, Unknown, is_null, number, string
+from raylint.model.facts import ApiCall, Rejection
+from raylint.model.findings import Label
 from raylint.model.launches import Kind, Launch, Placement
 from raylint.model.places import Place
 from raylint.model.requests import CPU, GPU, Amount, Bundle, Group, Slot
@@ -88,10 +89,14 @@ def scaling_config(s: Session, arguments: Arguments) -> Value:
     if arguments.positional and generation != 1:
         record.settings.gap = Symbol(arguments.place)
     s.note_call(arguments.place)
+    # On a branch for CPUs, a shared dict may hold no GPU whenever the branch is taken.
+    is_for_any_machine = not launching.is_conditional(s)
 
     def state() -> None:
         options = s.table(record.settings)
         request = worker_request(s, options)
+        if is_for_any_machine:
+            _reject_any_gpus(s, options)
         slots = {GPU: requests.slot(options.site, "use_gpu", "True")}
         slots[CPU] = requests.slot(options.site, "resources_per_worker", '{"CPU": {}}')
         api = "ScalingConfig v1" if generation == 1 else "ScalingConfig v2"
@@ -107,6 +112,23 @@ def scaling_config(s: Session, arguments: Arguments) -> Value:
     if arguments.place.file == s.path:
         s.later(lambda: s.each_world(_subjects(record), judge_unused), unless=lambda: record.used)
     return record
+
+
+def _reject_any_gpus(s: Session, options: Table) -> None:
+    """Whatever amount the GPU entry is there for, a `use_gpu` that is always off refuses it."""
+    custom, switch = options.get("resources_per_worker"), options.field("use_gpu")
+    gpus = custom.field(GPU) if isinstance(custom, Table) else None
+    is_off = s.m.source(switch.written) == "False" if switch else options.complete
+    if is_off and gpus and gpus.place and isinstance(gpus.value, Unknown):
+        message = "`resources_per_worker` may ask for GPUs, but `use_gpu` is always false"
+        at = Label(gpus.place, "Ray raises ValueError for any amount but 0")
+        advice = "set `use_gpu` whenever this amount is above zero"
+        related = (
+            (Label(options.place, "does not switch GPUs on"),)
+            if options.place and not options.place.contains(at.place)
+            else ()
+        )
+        s.record(Rejection(at, message, advice, None, related, (at.place,), unless_zero=True))
 
 
 def _reject(s: Session, options: Table, request: Bundle, generation: int | None) -> None:

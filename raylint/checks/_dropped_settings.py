@@ -22,17 +22,23 @@ def dropped_settings(project: Project) -> Iterator[Finding]:
         return
     asked = list(_gpu_requests(project))
     # A launch shows what the code is, so it decides for the options that it is made with.
-    launched = {launch.request.place_of(CPU) for launch in project.launches()} - {None}
+    launched = {place for launch in project.launches() for place in _written(launch.request)}
     reported: set[Place] = set()
     for program, setting in sorted(settings, key=lambda pair: pair[1].tie.value):
         launch = next((e for e in program.all_launches() if e.place == setting.launch), None)
-        if launch is None and (setting.launch or setting.request.place_of(CPU) in launched):
+        if launch is None and (setting.launch or _written(setting.request) & launched):
             continue
         if (launch and launch.place in reported) or not _may_use_a_gpu(setting, launch):
             continue
         if not _goes_elsewhere(project, program, setting, launch, asked):
             reported.add(launch.place if launch else setting.place)
             yield _finding(setting, launch)
+
+
+def _written(request: Bundle) -> set[Place]:
+    slot = request.slots.get(GPU)
+    site = slot.site.place if slot and slot.site else None
+    return {place for place in (request.place, request.place_of(CPU), site) if place}
 
 
 def _gpu_requests(project: Project) -> Iterator[Place]:
@@ -55,14 +61,16 @@ def _gpu_requests(project: Project) -> Iterator[Place]:
 def _may_use_a_gpu(setting: GpuSetting, launch: Launch | None) -> bool:
     """The looser the setting's tie to the request, the more the code itself must show."""
     if launch is None:
-        return setting.tie is not Tie.NEARBY
+        return setting.tie is not Tie.NEARBY and (
+            setting.is_for_any_code or setting.tie is not Tie.TWIN
+        )
     workload = launch.workload
     if workload.signs(Sign.NEEDS_GPU) and launch.request.gpus == 0:
         return False
     if workload.signs(*GPU_SIGNS):
         return True
-    if setting.tie is Tie.NEARBY:
-        return False
+    if setting.tie in (Tie.FOR_WORKERS, Tie.NEARBY):
+        return setting.tie is Tie.FOR_WORKERS and bool(workload.signs(Sign.FRAMEWORK))
     return not workload.found if setting.tie is Tie.TWIN else workload.opaque is not None
 
 
@@ -74,7 +82,7 @@ def _goes_elsewhere(
     asked: list[Place],
 ) -> bool:
     """Whether the setting may be for other workers, or for a GPU that Ray does not hand out."""
-    if setting.tie is Tie.UNREAD:
+    if setting.tie is Tie.UNUSED:
         others = (b for other in program.all_launches() for b in (other.request, *other.bundles()))
         return setting.name.startswith("--") and any(bundle.gpus for bundle in others)
     if launch and (
@@ -95,11 +103,12 @@ def _finding(setting: GpuSetting, launch: Launch | None) -> Finding:
     request, name = setting.request, f"`{setting.name}`"
     worker = who(launch) if launch else "the code that these options are for"
     fault, label = {
-        Tie.UNREAD: ("is never read", "has no effect"),
+        Tie.UNUSED: ("is never used", "has no effect"),
         Tie.AS_CPUS: ("is given only as the number of CPUs", "these are CPUs"),
         Tie.TWIN: ("is not passed on with the CPUs", "only the CPUs are passed on"),
         Tie.WORKER_TWIN: ("is not passed on with the CPUs", "only the CPUs are passed on"),
-        Tie.NEARBY: ("never reaches Ray", "reserves nothing"),
+        Tie.FOR_WORKERS: ("never reaches Ray", "reserves nothing"),
+        Tie.NEARBY: ("is never used", "has no effect"),
     }[setting.tie]
     at = request_place(launch) if launch else request.place_of(GPU) or request.place
     use = launch.workload.first(*GPU_SIGNS) if launch else None
@@ -108,7 +117,7 @@ def _finding(setting: GpuSetting, launch: Launch | None) -> Finding:
         f"{name} {fault}, so it reserves no GPU for {worker}",
         Label(setting.place, label),
         f"pass it on, in place of the amount in {spelt(request, GPU, '1')}"
-        + ", or remove it" * (setting.tie is Tie.UNREAD),
+        + ", or remove it" * (setting.tie is Tie.UNUSED),
         labels(
             setting.place,
             (at, "does not ask for those GPUs"),

@@ -17,7 +17,7 @@ from raylint.checks.rule import rule
 from raylint.knowledge import defaults
 from raylint.model.data import Table
 from raylint.model.findings import Finding, Label, Severity
-from raylint.model.launches import Launch
+from raylint.model.launches import Launch, Placement
 from raylint.model.programs import Project
 from raylint.model.requests import GPU
 from raylint.model.workloads import ID_SIGNS, Evidence, Sign
@@ -89,10 +89,15 @@ def _on_driver(use: Evidence, is_shared: bool) -> Finding:
 
 def _in_worker(project: Project, launch: Launch, use: Evidence, is_shared: bool) -> Finding:
     stated, flags = launch.request.place_of(GPU), launch.basis(GPU) or ()
+    # A worker that is sent to a GPU bundle to report its ids is after that bundle's cards.
+    bundles = launch.group.runs if launch.group and launch.placement is Placement.INSIDE else ()
+    is_meant = stated or (bundles and all(bundle.gpus for bundle, _ in bundles))
     severity: Severity = "note"
     if use.sign is Sign.IDS_INDEXED:
         severity = "error"
-    elif use.sign is Sign.IDS_REQUIRED or (use.sign is Sign.IDS_SHOWN and stated and not is_shared):
+    elif use.sign is Sign.IDS_REQUIRED or (
+        use.sign is Sign.IDS_SHOWN and is_meant and not is_shared
+    ):
         severity = "warning"
     inherits = use.detail == _DEVICES and project.version.minor >= defaults.ZERO_GPUS_HIDES_NO_CARD
     if (

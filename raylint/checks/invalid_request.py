@@ -12,4 +12,5 @@ from raylint.model.programs import Project
 @rule("RAY205", "invalid-request")
 def check(project: Project) -> Iterator[Finding]:
     for rejection in project.all(Rejection):
-        yield finding_of(rejection, capped("error", rejection.defaults), (rejection.raises,))
+        severity = "warning" if rejection.unless_zero else capped("error", rejection.defaults)
+        yield finding_of(rejection, severity, (rejection.raises,))

@@ -58,9 +58,11 @@ def _in_request(project: Project, bundle: Bundle, field: Field) -> Iterator[Find
     meant = options.resource_meant(name)
     if at is None or number(field.value) == 0:
         return
+    # `extra_gpu` was a key of Tune's dicts. Anywhere else it is a name of the user's own.
+    slot, is_extra = bundle.slots.get(meant or ""), name.lower().startswith("extra")
+    if is_extra and not (slot and slot.name in ("cpu", "gpu")):
+        return
     if meant:
-        slot = bundle.slots.get(meant)
-        is_extra = name.lower().startswith("extra")
         edits = None if is_extra else rewrite.move_to_slot(project.text, field, slot)
         if edits is None and not is_extra and slot and "{}" not in slot.value:
             edits = _beside_switch(project, bundle, field, meant)

@@ -34,7 +34,9 @@ def check(project: Project) -> Iterator[Finding]:
         judged = set()
         for bundle, cluster in requests:
             for name, field in _shares(bundle):
-                if field.key not in seen:
+                if field.key not in seen and (
+                    field.name != name or number(field.value) is not None
+                ):
                     judged.add(field.key)
                     linked = links.get(field.key, [(field, bundle)])
                     yield from _judge(name, field, bundle, cluster, linked)

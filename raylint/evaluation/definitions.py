@@ -46,7 +46,7 @@ def _decorate(m: Machine, node: syntax.Function | syntax.Class, value: Value) ->
         arguments = Arguments.of(place, value)
         arguments.decorating, arguments.site = True, Site(place, Style.BARE)
         guard = m.guard
-        m.visited.add((place.file, place.end))
+        m.visit(place)
         result = m.call(m.evaluate(decorator), arguments)
         if m.guard == NEVER:
             m.guard, result = guard, Symbol(place)

@@ -77,7 +77,7 @@ def call(m: Machine, node: syntax.Call, discarded: bool = False) -> Value:
             arguments.positional.append(cell)
     if m.guard == NEVER:
         return Symbol(site.place)
-    m.visited.add((site.place.file, node.end))
+    m.visit(site.place)
     return m.call(callee, arguments)
 
 

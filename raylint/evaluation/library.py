@@ -48,7 +48,7 @@ def _first(m: Machine, arguments: Arguments) -> Value:
     return arguments.get(0)
 
 
-def _keeps_function(m: Machine, arguments: Arguments) -> Value:
+def keeps_function(m: Machine, arguments: Arguments) -> Value:
     """A decorator that changes nothing of note, with or without arguments of its own."""
     return arguments.get(0) if arguments.decorating else Builtin(lambda inner: inner.get(0))
 
@@ -153,7 +153,7 @@ _CALLS: dict[str, Handler] = {
             "click.argument",
             "click.pass_context",
         ),
-        _keeps_function,
+        keeps_function,
     ),
     **dict.fromkeys(("asyncio.run", "types.MappingProxyType", "functools.update_wrapper"), _first),
     **dict.fromkeys(("tqdm.tqdm", "tqdm.auto.tqdm"), _entered),

@@ -123,6 +123,11 @@ class Machine(ABC):
         # Hosts use the logic too, and must not be cut off halfway: the next step stops the run.
         self.steps -= STEPS_PER_LOGIC_STEP
 
+    def visit(self, call: Place) -> None:
+        """What runs only to set the scene is not reported, so it must still be evaluated."""
+        if not self.importing:
+            self.visited.add((call.file, call.end))
+
     def new(self, made: _O) -> _O:
         made.born = self.guard
         made.loops = self.loops

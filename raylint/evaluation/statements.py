@@ -107,7 +107,7 @@ def _return(m: Machine, node: syntax.Return) -> None:
 def _assert(m: Machine, node: syntax.Assert) -> None:
     first = m.logic.size
     test = operators.truth(m, m.evaluate(node.test))
-    if m.logic.is_fresh(test, first):
+    if _says_nothing_more(m, node, test, first):
         return None
     # An assertion that seems always to fail more likely shows a gap in the analysis.
     if not m.possible(test):
@@ -132,14 +132,24 @@ def _if(m: Machine, node: syntax.If) -> None:
         test = m.logic.atom()
     if _turns_input_away(m, node, test):
         m.detours.append(m.logic.both(m.guard, test))
-    # That an unknown passed a check says nothing of other values, so the path need not carry it.
-    if _only_raises(node.body) and m.logic.is_fresh(test, first):
+    if _only_raises(node.body) and _says_nothing_more(m, node, test, first):
         m.run(node.otherwise)
-    elif _only_raises(node.otherwise) and m.logic.is_fresh(test, first):
+    elif _only_raises(node.otherwise) and _says_nothing_more(m, node, test, first):
         m.run(node.body)
     else:
         cases = [(test, node.body), (negate(test), node.otherwise)]
         m.branch((when, partial(m.run, block)) for when, block in cases)
+
+
+def _says_nothing_more(
+    m: Machine, check: syntax.If | syntax.Assert, test: Condition, first: int
+) -> bool:
+    """That an unknown passed a check says nothing of other values, so the path need not carry it.
+
+    Nor does a module's check of a version, which would else stay on every path through it.
+    """
+    is_requirement = m.scope.function is None and "__version__" in m.source(m.place(check.test))
+    return m.logic.is_fresh(test, first) or (is_requirement and test > ALWAYS)
 
 
 def _turns_input_away(m: Machine, node: syntax.If, test: Condition) -> bool:

@@ -27,6 +27,9 @@ _DEPLOYMENT = """name version num_replicas route_prefix-56 ray_actor_options pla
     max_constructor_retry_count+50 placement_group_bundle_label_selector+54
     gang_scheduling_config+55 deployment_actors+55 rolling_update_percentage+56
     backpressure_config+58 max_surge_percent+60"""
+_METHOD_CALL = """name num_returns max_task_retries retry_exceptions concurrency_group
+    enable_task_events tensor_transport _labels _generator_backpressure_num_objects"""
+_HANDLE = "method_name multiplexed_model_id session_id stream"
 _SCALING = """trainer_resources num_workers use_gpu resources_per_worker placement_strategy
     accelerator_type+10"""
 
@@ -44,6 +47,8 @@ _ACCEPTED = {
     "task.options": _TASK_CALL,
     "actor": _ACTOR_CALL,
     "task or actor": f"{_TASK_CALL} {_ACTOR_CALL} max_calls",
+    "method.options": _METHOD_CALL,
+    "any .options": f"{_TASK_CALL} {_ACTOR_CALL} {_METHOD_CALL} {_DEPLOYMENT} {_HANDLE}",
     "placement_group": """bundles strategy name lifetime bundle_label_selector+47
         topology_strategy+47""",
     "ScalingConfig v1": _SCALING,

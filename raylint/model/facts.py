@@ -50,16 +50,18 @@ class Loose:
 class Tie(Enum):
     """What links a GPU setting to a request."""
 
-    UNREAD = auto()
-    """The launcher takes it or works it out, and never reads it."""
+    UNUSED = auto()
+    """The launcher takes it or works it out, and at most logs it."""
     AS_CPUS = auto()
     """It is given as the number of CPUs."""
     TWIN = auto()
     """Its twin for CPUs, as `num_cpus` is to `num_gpus`, is passed on."""
     WORKER_TWIN = auto()
     """The same, and its name says that it is for each worker."""
+    FOR_WORKERS = auto()
+    """It is named for each trial, or only the worker reads it."""
     NEARBY = auto()
-    """It is only in the same scope."""
+    """It is unused, and may have been meant for the driver."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,7 +73,9 @@ class GpuSetting:
     tie: Tie
     request: Bundle
     launch: Place | None
-    """None where the request is applied to code of the caller's choice."""
+    """None for options as they are written, which may be launched out of sight."""
+    is_for_any_code: bool = False
+    """Those options are applied to code of the caller's choice."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,6 +127,8 @@ class Rejection(Problem):
     """A request that Ray refuses."""
 
     raises: str = "ValueError"
+    unless_zero: bool = False
+    """The amount is unknown, and Ray accepts a zero."""
 
 
 @dataclass(frozen=True, slots=True)
