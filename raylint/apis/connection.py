@@ -5,7 +5,6 @@ from functools import partial
 
 from raylint.apis import evidence, lifetimes, records, requests
 from raylint.apis.process import Role
-from raylint.apis.requests import DEVICES
 from raylint.apis.session import Connection, Handler, Look, MethodHandler, Session, cell_values
 from raylint.evaluation import operators
 from raylint.evaluation.conditions import ALWAYS, NEVER
@@ -28,7 +27,7 @@ from raylint.model.data import Data, Field, Scalar, Table, number, string
 from raylint.model.facts import ApiCall, Declared, DeviceList
 from raylint.model.places import Place
 from raylint.model.programs import Init
-from raylint.model.requests import CPU, GPU
+from raylint.model.requests import CPU, DEVICES, GPU
 
 EVERY_CPU = "every CPU of the cluster"
 _SIZES = {CPU: "num_cpus", GPU: "num_gpus"}

@@ -167,7 +167,8 @@ class Definition(Native):
         site = next((field.site for field in amounts if field and field.site), None)
         slots = requests.option_slots(site or self.root.options.site or options.site)
         slots["max_calls"] = requests.slot(self.root.options.site, "max_calls")
-        cpus = 0 if self._is_plain_actor(options) else defaults.TASK_CPUS
+        cpus = defaults.ACTOR_CPUS_WITH_RESOURCES if self.kind is Kind.ACTOR else defaults.TASK_CPUS
+        cpus = 0 if self._is_plain_actor(options) else cpus
         request = requests.from_options(options, cpus, slots)
         if not self.is_known and not any(amounts):
             return replace(request, amounts={**request.amounts, CPU: Amount(None)})

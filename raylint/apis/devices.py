@@ -7,7 +7,6 @@ from typing import NamedTuple
 from raylint.apis import evidence
 from raylint.apis.evidence import GpuLook, IdsRead
 from raylint.apis.process import Role
-from raylint.apis.requests import DEVICES
 from raylint.apis.session import DriverCheck, Handler, Session
 from raylint.evaluation import containers
 from raylint.evaluation.conditions import ALWAYS, Condition, negate
@@ -29,6 +28,7 @@ from raylint.evaluation.values import (
 )
 from raylint.knowledge import frameworks
 from raylint.model.places import Place
+from raylint.model.requests import DEVICES
 from raylint.model.workloads import Sign
 
 _CUDA = re.compile(r"/?(?:device:)?(?:cuda|gpu)(?::(\d{1,4}))?", re.I)

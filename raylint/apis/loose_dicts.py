@@ -49,7 +49,7 @@ def loose_entries(path: str, tree: syntax.Module, text: str) -> Iterator[Loose]:
 
 def _is_out_of_place(key: str, text: str) -> bool:
     """Whether a file spells its resources as Ray does, and has no use of its own for this key."""
-    is_read = re.search(rf"""(\[|\.get\(|\.pop\()["']{key}["']|\.upper\(""", text)
+    is_read = re.search(rf"""((?<!Literal)\[|\.get\(|\.pop\()["']{key}["']|\.upper\(""", text)
     return not is_read and _SPELT_FOR_RAY.search(text) is not None
 
 

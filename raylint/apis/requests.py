@@ -26,6 +26,7 @@ from raylint.model.places import Place
 from raylint.model.requests import (
     ACCELERATOR_PREFIX,
     CPU,
+    DEVICES,
     GPU,
     MEMORY,
     Amount,
@@ -36,7 +37,6 @@ from raylint.model.requests import (
 
 OPTION_OF = {CPU: "num_cpus", GPU: "num_gpus", MEMORY: "memory"}
 REQUEST_OPTIONS = (*OPTION_OF.values(), "resources", "accelerator_type")
-DEVICES = "CUDA_VISIBLE_DEVICES"
 
 
 def amount_of(field: Field) -> Amount:

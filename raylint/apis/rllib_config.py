@@ -18,14 +18,8 @@ SETTINGS = frozenset(
     [
         *defaults.RLLIB_RENAMED,
         *defaults.RLLIB_RENAMED.values(),
-        *[
-            "num_gpus",
-            "_fake_gpus",
-            "evaluation_interval",
-            "evaluation_config",
-            "placement_strategy",
-            "num_aggregator_actors_per_learner",
-        ],
+        *("num_gpus", "_fake_gpus", "evaluation_interval", "evaluation_config"),
+        *("placement_strategy", "num_aggregator_actors_per_learner"),
     ]
 )
 

@@ -23,15 +23,16 @@ def dropped_settings(project: Project) -> Iterator[Finding]:
     asked = list(_gpu_requests(project))
     # A launch shows what the code is, so it decides for the options that it is made with.
     launched = {place for launch in project.launches() for place in _written(launch.request)}
-    reported: set[Place] = set()
+    reported: set[Place | None] = set()
     for program, setting in sorted(settings, key=lambda pair: pair[1].tie.value):
         launch = next((e for e in program.all_launches() if e.place == setting.launch), None)
         if launch is None and (setting.launch or _written(setting.request) & launched):
             continue
-        if (launch and launch.place in reported) or not _may_use_a_gpu(setting, launch):
+        subject = launch.place if launch else setting.request.place
+        if subject in reported or not _may_use_a_gpu(setting, launch):
             continue
         if not _goes_elsewhere(project, program, setting, launch, asked):
-            reported.add(launch.place if launch else setting.place)
+            reported.add(subject)
             yield _finding(setting, launch)
 
 

@@ -31,7 +31,7 @@ from raylint.model.findings import Finding, Label, Severity
 from raylint.model.launches import Kind, Launch, Placement
 from raylint.model.places import Place
 from raylint.model.programs import Program, Project
-from raylint.model.requests import GPU
+from raylint.model.requests import DEVICES, GPU
 from raylint.model.workloads import Evidence, Sign
 
 _MORE_SPECIFIC = ("RAY102", "RAY106", "RAY108", "RAY202", "RAY208", "RAY301", "RAY302")
@@ -87,7 +87,7 @@ def _guarded(
     project: Project, program: Program, launch: Launch, use: Evidence
 ) -> Iterator[Finding]:
     tables = [environment for environment in launch.runtime_envs if isinstance(environment, Table)]
-    if any(string(table.get("env_vars", "CUDA_VISIBLE_DEVICES")) in ("", "-1") for table in tables):
+    if any(string(table.get("env_vars", DEVICES)) in ("", "-1") for table in tables):
         return
     flag = launch.workload.first(Sign.GPU_FLAG)
     # A flag in a shared config may be meant for the workers that do have a GPU.

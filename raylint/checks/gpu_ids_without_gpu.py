@@ -19,7 +19,7 @@ from raylint.model.data import Table
 from raylint.model.findings import Finding, Label, Severity
 from raylint.model.launches import Launch, Placement
 from raylint.model.programs import Project
-from raylint.model.requests import GPU
+from raylint.model.requests import DEVICES, GPU
 from raylint.model.workloads import ID_SIGNS, Evidence, Sign
 
 _SHARING = (
@@ -27,7 +27,6 @@ _SHARING = (
     '`os.environ["CUDA_VISIBLE_DEVICES"] = "0,1"` in each before '
     "it uses CUDA, so that they share both"
 )
-_DEVICES = "CUDA_VISIBLE_DEVICES"
 _ON_DRIVER = ID_SIGNS
 _IN_WORKER = (Sign.IDS_INDEXED, Sign.IDS_REQUIRED, Sign.IDS_SHOWN, Sign.IDS_CHECKED, Sign.IDS_READ)
 _USES = {
@@ -53,7 +52,7 @@ def check(project: Project) -> Iterator[Finding]:
         for launch in program.all_launches():
             uses = launch.workload.signs(*ID_SIGNS)
             if program.keeps_devices or _sets_devices(launch):
-                uses = [use for use in uses if use.detail != _DEVICES]
+                uses = [use for use in uses if use.detail != DEVICES]
             if gpus_of(launch) == 0 and (use := _strongest(uses, _IN_WORKER)):
                 yield _in_worker(project, launch, use, (use.origin or use.place) in shared)
 
@@ -65,7 +64,7 @@ def _strongest(uses: list[Evidence], order: tuple[Sign, ...]) -> Evidence | None
 def _sets_devices(launch: Launch) -> bool:
     tables = [env for env in launch.runtime_envs if isinstance(env, Table)]
     return bool(launch.workload.signs(Sign.SETS_DEVICES)) or any(
-        t.get("env_vars", _DEVICES) for t in tables
+        t.get("env_vars", DEVICES) for t in tables
     )
 
 
@@ -99,7 +98,7 @@ def _in_worker(project: Project, launch: Launch, use: Evidence, is_shared: bool)
         use.sign is Sign.IDS_SHOWN and is_meant and not is_shared
     ):
         severity = "warning"
-    inherits = use.detail == _DEVICES and project.version.minor >= defaults.ZERO_GPUS_HIDES_NO_CARD
+    inherits = use.detail == DEVICES and project.version.minor >= defaults.ZERO_GPUS_HIDES_NO_CARD
     if (
         inherits
         or (not launch.launched and not stated)

@@ -72,7 +72,8 @@ def _unknown(project: Project, call: ApiCall, field: Field) -> Iterator[Finding]
     message = f"{call.title} has no option `{name}`"
     meant = _OPTION_RESOURCES.get(name) or options.resource_meant(name)
     slot = call.slots.get(meant or name)
-    close = difflib.get_close_matches(name, known, n=1, cutoff=0.85)
+    swapped = [other for other in sorted(known) if sorted(other) == sorted(name)]
+    close = swapped or difflib.get_close_matches(name, known, n=1, cutoff=0.85)
     is_switch = isinstance(field.value, Scalar) and isinstance(field.value.value, bool)
     if slot and not (close and close[0] != slot.name and name not in _OPTION_RESOURCES):
         amount = project.source(field.written) if field.written else "..."

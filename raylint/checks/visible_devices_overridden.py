@@ -10,9 +10,8 @@ from raylint.model.facts import DeviceList, RuntimeEnv
 from raylint.model.findings import Finding, Label
 from raylint.model.launches import Launch
 from raylint.model.programs import Project
-from raylint.model.requests import GPU
+from raylint.model.requests import DEVICES, GPU
 
-_DEVICES = "CUDA_VISIBLE_DEVICES"
 _KEEPS = "RAY_EXPERIMENTAL_NOSET_CUDA_VISIBLE_DEVICES"
 
 
@@ -39,7 +38,7 @@ def _in_environment(
     users = [
         launch for launch in work if any(env.place == data.place for env in launch.runtime_envs)
     ]
-    field = variables.field(_DEVICES)
+    field = variables.field(DEVICES)
     hides_all = field is not None and string(field.value) in ("", "-1")
     no_gpus = bool(users) and all(launch.request.gpus == 0 for launch in users)
     if hides_all and not any(launch.request.gpus for launch in users):
@@ -57,7 +56,7 @@ def _in_environment(
             outcome = "Ray counts these cards as free"
         yield Finding(
             "note" if works or not _is_fixed_or_copied(field.value) else "warning",
-            f"`{_DEVICES}` is set in a `runtime_env`, and {outcome}",
+            f"`{DEVICES}` is set in a `runtime_env`, and {outcome}",
             Label(field.place),
             "remove it and reserve GPUs with `num_gpus`; to limit a node's "
             "cards, set it before Ray starts there",
@@ -67,16 +66,16 @@ def _in_environment(
         yield Finding(
             "note" if no_gpus else "warning",
             "all of `os.environ` goes to every worker, so this machine's "
-            f"`{_DEVICES}` replaces their node's",
+            f"`{DEVICES}` replaces their node's",
             Label(environment.forwards_environment, "copied here"),
-            f"forward only the variables that are needed, or leave out `{_DEVICES}`",
+            f"forward only the variables that are needed, or leave out `{DEVICES}`",
             labels(environment.forwards_environment, (data.place, "into this `runtime_env`")),
         )
 
 
 def _is_fixed_or_copied(value: Data) -> bool:
     """A list that is worked out may come from Ray's own assignment."""
-    return not isinstance(value, Unknown) or _DEVICES in value.text
+    return not isinstance(value, Unknown) or DEVICES in value.text
 
 
 def _as_a_count(listed: DeviceList) -> Iterator[Finding]:
@@ -86,7 +85,7 @@ def _as_a_count(listed: DeviceList) -> Iterator[Finding]:
         wanted = ",".join(map(str, range(min(int(gpus), 16))))
         yield Finding(
             "error",
-            f'`{_DEVICES}` is a list of ids: "{devices}" names '
+            f'`{DEVICES}` is a list of ids: "{devices}" names '
             f"{quantity(len(ids), GPU)}, so `ray.init` refuses {figure(gpus)}",
             Label(at),
             f'list each card, as in "{wanted}"',

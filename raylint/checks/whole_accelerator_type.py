@@ -42,8 +42,10 @@ def check(project: Project) -> Iterator[Finding]:
                     yield from _judge(name, field, bundle, cluster, linked)
         seen |= judged
     for loose in project.all(Loose):
-        if loose.field.key not in seen and (number(loose.field.value) or 0) >= 1:
-            yield from _loose(project, loose.field, loose.request)
+        field = loose.field
+        if field.name.startswith(ACCELERATOR_PREFIX) and field.key not in seen:
+            if (number(field.value) or 0) >= 1:
+                yield from _loose(project, field, loose.request)
 
 
 def _loose(project: Project, field: Field, request: Bundle | None) -> Iterator[Finding]:

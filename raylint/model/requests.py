@@ -11,6 +11,7 @@ CPU = "CPU"
 GPU = "GPU"
 MEMORY = "memory"
 ACCELERATOR_PREFIX = "accelerator_type:"
+DEVICES = "CUDA_VISIBLE_DEVICES"
 BUILT_IN = (CPU, GPU, MEMORY, "object_store_memory")
 
 

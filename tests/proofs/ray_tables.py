@@ -68,6 +68,7 @@ def accepted_options():
                 {name: option.default_value},
             )
         ],
+        "method.options": keywords(ray.actor.ActorMethod._remote),
         "tune": keywords(tune.run),
         "job": keywords(JobSubmissionClient.submit_job),
     }

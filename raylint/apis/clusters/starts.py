@@ -13,6 +13,7 @@ from raylint.knowledge.commands import START_SWITCHES
 from raylint.model.data import Table
 from raylint.model.nodes import Start
 from raylint.model.places import Place
+from raylint.model.requests import DEVICES
 from raylint.readers.shell import Command, Context
 from raylint.readers.shell_words import Word
 
@@ -24,7 +25,6 @@ _NAMES_MACHINES = re.compile(
     re.IGNORECASE,
 )
 _DEFAULT_PORT = "6379"
-_DEVICES = "CUDA_VISIBLE_DEVICES"
 
 
 @dataclass(slots=True)
@@ -89,14 +89,14 @@ class Starts:
             and context.branch[: len(earlier.context.branch)] == earlier.context.branch
             and not (earlier.start.head and distant)
         )
-        devices = where.environment.get(_DEVICES)
+        devices = where.environment.get(DEVICES)
         in_job = where.host == "" or where.step is not None or where.copies is None
         start = Start(
             _span(words[0].place, words[1].place),
             options,
             head,
             end=_end(command, words[1], symmetric),
-            devices=variable(_DEVICES, devices, self._reading.quote) if devices else None,
+            devices=variable(DEVICES, devices, self._reading.quote) if devices else None,
             allocation=job.allocation(where.step) if job and in_job else None,
             copies=None if context.repeated else where.copies,
             on_one_host=1 if head else self._on_one_host(command, where),
