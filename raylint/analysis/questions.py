@@ -16,6 +16,10 @@ _WORD = re.compile(r"\w+")
 _BLOCK_END = re.compile(r"\n[^\s#)]")
 
 
+def content(index: Index, path: str) -> str:
+    return index.workspace.digest(path)
+
+
 def is_entry(index: Index, path: str) -> bool:
     return index.glance(path).is_entry
 
@@ -59,5 +63,5 @@ def _classes(data: bytes, base: str) -> list[tuple[str, str]]:
 
 BY_NAME: dict[str, Callable[..., Any]] = {
     question.__name__: question
-    for question in (is_entry, is_larger, matches, patches, heirs, overrides)
+    for question in (content, is_entry, is_larger, matches, patches, heirs, overrides)
 }

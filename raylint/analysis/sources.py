@@ -70,7 +70,9 @@ class Sources(Imports):
         return len(self.index.data(path))
 
     def text(self, path: str) -> str:
-        return self.workspace.document(path).text
+        text = self.workspace.document(path).text
+        self.ask(questions.content, path)
+        return text
 
     def ask(self, question: Callable[..., _Answer], path: str, *details: object) -> _Answer:
         key = (question.__name__, path, *details)
