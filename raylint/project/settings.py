@@ -91,9 +91,8 @@ def read_values(table: Mapping[str, object], origin: Origin) -> dict[str, Any]:
         except _BadValue as error:
             raise RaylintError(f"{origin.describe(key)} {error}") from None
     if values.get("cluster") and values.get("node"):
-        raise RaylintError(
-            f"{origin.describe('cluster')} and {origin.describe('node')} both describe the cluster"
-        )
+        node = "`node`" if origin.name else "--node"
+        raise RaylintError(f"{origin.describe('cluster')} and {node} both describe the cluster")
     return values
 
 
