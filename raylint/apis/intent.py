@@ -202,12 +202,14 @@ class _Near:
         twin = self.twin
         # A worker that is told a number of GPUs may start the workers that hold them.
         is_sent = re.search(rf"\.remote\((?:[^()]|\([^()]*\))*\b{twin}\b", self.module.text)
-        if _SETTING.fullmatch(self.cpus):
+        # A zero that is spelt out is a choice, as for a parent whose children take the GPUs.
+        is_chosen = self.request.place_of(GPU) is not None
+        if _SETTING.fullmatch(self.cpus) and not is_chosen:
             yield self.place, self.cpus, Tie.AS_CPUS
         elif twin and not is_sent:
             if _FOR_EACH_WORKER.search(twin) and self.project.mentions(twin):
                 yield self.place, twin, Tie.WORKER_TWIN
-            elif self.project.uses(self.module.path, twin):
+            elif not is_chosen and self.project.uses(self.module.path, twin):
                 yield self.place, twin, Tie.TWIN
 
 
