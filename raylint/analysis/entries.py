@@ -18,7 +18,7 @@ MAX_RETRIES = 3
 MAX_CALLERS = 4
 MAX_CALLER_DEPTH = 2
 _SIMPLE = (syntax.Expression, syntax.Assign, syntax.Annotated, syntax.Return)
-_EXPECTS_FAILURE = re.compile("raises|suppress", re.I)
+_EXCUSES = re.compile("raises|suppress|version|old|legacy|ray", re.I)
 
 Chain = tuple[int, ...]
 """Where each function starts, from the outermost to the one that holds a place."""
@@ -55,10 +55,12 @@ def _statement_at(outer: list[syntax.Node], offset: int) -> syntax.Node | None:
     return None
 
 
-def _may_expect_failure(outer: list[syntax.Node], text: str) -> bool:
-    managers = (manager for node in outer for manager in getattr(node, "managers", ()))
+def _may_be_meant_to_fail(outer: list[syntax.Node], text: str) -> bool:
+    """Whether an error is expected here, or the code is kept for another version of Ray."""
+    guards = [manager for node in outer for manager in getattr(node, "managers", ())]
+    guards += [node.test for node in outer if isinstance(node, syntax.If)]
     return any(isinstance(node, syntax.Try) and node.handlers for node in outer) or any(
-        _EXPECTS_FAILURE.search(text, manager.start, manager.end) for manager in managers
+        _EXCUSES.search(text, guard.start, guard.end) for guard in guards
     )
 
 
@@ -114,7 +116,7 @@ class FileAnalysis:
         for offset in missed:
             outer = syntax.enclosing(tree, offset)
             statement = _statement_at(outer, offset)
-            if not statement or statement.start in done or _may_expect_failure(outer, text):
+            if not statement or statement.start in done or _may_be_meant_to_fail(outer, text):
                 continue
             done.add(statement.start)
             functions = [

@@ -28,6 +28,7 @@ from raylint.evaluation.values import (
     Native,
     Symbol,
     Value,
+    sources_of,
 )
 from raylint.knowledge import defaults
 from raylint.knowledge.options import resource_meant
@@ -41,7 +42,7 @@ from raylint.model.workloads import Evidence, Sign
 _SCHEDULING = ("scheduling_strategy", "placement_group", "placement_group_bundle_index")
 _SHAPES_AN_ACTOR = ("num_cpus", "num_gpus", "resources", "accelerator_type", "object_store_memory")
 _NAMES_AN_ACTOR = ("name", "namespace", "lifetime")
-"""A `try` around a launch with one of these expects the name to be taken, and nothing else."""
+"""A `try` around a launch with one of these is there for a name that is taken."""
 _ONLY_AT_LAUNCH = ("max_restarts", "max_concurrency", "lifetime", "get_if_exists", "runtime_env")
 """Neither an actor's method nor a Serve handle takes these."""
 
@@ -74,11 +75,10 @@ class Definition(Native):
 
     def do_options(self, arguments: Arguments) -> Value:
         s, m = self.s, self.s.m
-        if arguments.named.keys().isdisjoint(_NAMES_AN_ACTOR):
-            s.note_call(arguments.place)
+        s.note_call(arguments.place)
         given = records.named(m, arguments)
         api = "actor" if self.kind is Kind.ACTOR else "task.options"
-        _state(s, given, api if self.is_known else "task or actor", "`.options`", self)
+        _state(s, given, api if self.is_known else "task or actor", "`.options`", self.target, self)
         merged = containers.joined(m, arguments.place, self.options, given)
         merged.site = arguments.site
         if arguments.discarded:
@@ -87,8 +87,7 @@ class Definition(Native):
 
     def do_remote(self, arguments: Arguments) -> Value:
         self.root.used = True
-        if self.options.cells.keys().isdisjoint(_NAMES_AN_ACTOR):
-            self.s.note_call(arguments.place)
+        self.s.note_call(arguments.place)
         self._note_misplaced(arguments)
         subjects = cell_values(self.options, (*requests.REQUEST_OPTIONS, *_SCHEDULING))
         return self.s.each_world(subjects, lambda: self.launch(arguments))
@@ -198,16 +197,24 @@ class Definition(Native):
                 s.each_world(subjects, lambda: self.launch(arguments, launched=False))
 
 
-def _state(s: Session, given: Mapping, api: str, title: str, of: Definition | None = None) -> None:
+def _state(
+    s: Session,
+    given: Mapping,
+    api: str,
+    title: str,
+    code: Value = MISSING,
+    of: Definition | None = None,
+) -> None:
     def state() -> None:
         options = s.table(given)
         slots = requests.option_slots(options.site)
         if of and api == "task.options":
             slots["max_calls"] = requests.slot(of.root.options.site, "max_calls")
-        s.record(ApiCall(api, title, options, exhaustive=of is None or of.is_known, slots=slots))
+        call = ApiCall(api, title, options, exhaustive=of is None or of.is_known, slots=slots)
+        s.record(replace(call, may_be_expected=not any(map(options.field, _NAMES_AN_ACTOR))))
         requests.state_options(s, options)
         request = requests.from_options(options, 0, slots)
-        intent.note_settings(s, request, is_for_any_code=api == "task or actor")
+        intent.note_settings(s, request, sources_of(code))
 
     if not s.muted:
         s.each_world(cell_values(given, requests.REQUEST_OPTIONS), state)
@@ -237,7 +244,7 @@ def _define(s: Session, target: Value, options: Mapping, place: Place) -> Value:
         s.note_call(place)
         definition = s.m.new(Definition(s, option, options, None))
         api = definition.kind.value if definition.is_known else "task or actor"
-        _state(s, options, api, "`ray.remote`")
+        _state(s, options, api, "`ray.remote`", option)
         if place.file == s.path:
             s.later(definition.judge_unlaunched)
         return definition

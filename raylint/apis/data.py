@@ -89,14 +89,12 @@ def stage(s: Session, callee: Symbol, arguments: Arguments) -> Value | None:
     m, place = s.m, arguments.place
     if not is_dataset(callee.owner):
         # Other libraries have these methods too, but not these keywords.
-        text = s.text(place.file)
-        is_alone = "ray.data" in text and not any(name in text for name in ("polars", "daft"))
-        is_likely = (
-            callee.step == ".map_batches"
-            and not callee.name
-            and (is_alone or "batch_size" in arguments.named)
-        )
+        may_be = callee.step == ".map_batches" and not callee.name
+        is_likely = may_be and "batch_size" in arguments.named
         if not is_likely and not any(map(_ONLY_RAYS.fullmatch, arguments.named)):
+            if may_be and "ray.data" in s.text(place.file) and not m.catching:
+                options = s.table(records.named(m, arguments))
+                s.record(ApiCall("data", "`map_batches`", options, exhaustive=False))
             return None
         if callee.name.partition(".")[0] in _OTHER_DATA_LIBRARIES:
             return None

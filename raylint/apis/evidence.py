@@ -33,7 +33,15 @@ ON_GPU = ("on the GPU",)
 _GPU_FLAG = re.compile(r"(use|with|enable|on)_?(gpu|cuda)|gpu|cuda", re.I)
 _FALLBACKS = {"Exception", "BaseException", "RuntimeError", "AssertionError", "ImportError"}
 _EXCUSABLE = (Sign.TAKES_ALL_MEMORY, Sign.DEVICE_INDEX, Sign.ID_AS_INDEX, Sign.IDS_READ)
-_CATCHES_EMPTY = {"*", "Exception", "BaseException", "IndexError", "LookupError", "ValueError"}
+_CATCHES_EMPTY = {
+    "*",
+    "Exception",
+    "BaseException",
+    "IndexError",
+    "LookupError",
+    "ValueError",
+    "ZeroDivisionError",
+}
 _PLAIN_BASES = ("torch.nn.Module", "ray.tune.Trainable", "gym", "builtins.", "typing.")
 
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from raylint.apis import variables
 from raylint.apis.session import Session
+from raylint.evaluation.host import Parameter
 from raylint.evaluation.values import Module
 from raylint.model.data import Style
 from raylint.model.facts import GpuSetting, Tie
@@ -22,10 +23,9 @@ _SETTING = re.compile(
 _FOR_EACH_WORKER = re.compile(r"gpus?_\w*(trial|worker|actor|task|replica)", re.I)
 _PER_TRIAL = re.compile(r"\w*gpus?_per_trial", re.I)
 _FLAG = re.compile(r"""add_argument\(\s*(?:["']-\w["'],\s*)?["'](--[\w-]+)["']([^)]*)""")
-_SWITCHES = ("--cuda", "--gpu")
-_PASSES_ALL_FLAGS = re.compile(
-    r"vars\(|__dict__|dest=|[(,=]\s*\w*(args|opts?)\s*[,)]|return .*args"
-)
+_SWITCH = re.compile(r"--(use.)?(cuda|gpus?)")
+_NAMESPACE = re.compile(r"^([ \t]*)(\w+)(?:, *\w+)? *= *[\w.]+\.parse_(?:known_)?args\(", re.M)
+_BINDS_ARGUMENTS = ("with_parameters", "partial", "dict")
 _KEY = "(GPU|gpu|num_gpus|use_gpu)"
 _FILLS_A_GPU_KEY = re.compile(
     rf"""(["']{_KEY}["']\s*(:|\]\s*\+?=)|setdefault\(["']{_KEY}["'],|(dict|update)\([^()]*\b{_KEY}=)"""
@@ -37,9 +37,12 @@ _Found = Iterator[tuple[Place, str, Tie]]
 
 
 def note_settings(
-    s: Session, request: Bundle, launch: Launch | None = None, is_for_any_code: bool = False
+    s: Session, request: Bundle, code: frozenset[object], launch: Launch | None = None
 ) -> None:
-    """`launch` is None for options as they are written, which may be launched out of sight."""
+    """`code` is where the worker's code comes from, if that is unknown.
+
+    `launch` is None for options as they are written, which may be launched out of sight.
+    """
     if s.muted or request.gpus or (request.gpus is None and request.place_of(GPU)):
         return
     cpus = request.amounts[CPU].field if CPU in request.amounts else None
@@ -50,6 +53,7 @@ def note_settings(
         if module and any(word in module.text for word in ("gpu", "GPU", "cuda")):
             for at, name, tie in _Near(s, module, place, request, launch, at_cpus).settings():
                 found.setdefault(at, (name, tie))
+    is_for_any_code = any(isinstance(mark, Parameter) for mark in code)
     s.record(
         *(
             GpuSetting(name, at, tie, request, at_launch, is_for_any_code)
@@ -77,11 +81,11 @@ class _Near:
         self.launch = launch
         self.kind = launch.kind if launch else None
         self.is_at_cpus = place == cpus
-        dotted = re.fullmatch(r"(?:[\w.]+\.)?(\w+)", s.m.source(cpus))
-        self.cpus = dotted[1] if dotted else ""
-        """The name that the request takes its CPUs from."""
-        self.twin = self.cpus.replace("cpu", "gpu").replace("CPU", "GPU")
-        self.twin = "" if self.twin == self.cpus else self.twin
+        dotted = re.fullmatch(r"([\w.]+\.)?(\w+)", s.m.source(cpus))
+        self.owner, self.cpus = (dotted[1] or "", dotted[2]) if dotted else ("", "")
+        """`args.` and `num_cpus`, where the request takes its CPUs from `args.num_cpus`."""
+        twin = self.cpus.replace("cpu", "gpu").replace("CPU", "GPU")
+        self.twin = "" if twin == self.cpus else twin
         outer = syntax.enclosing(module.tree, place.start)
         self.classes = [node for node in outer if isinstance(node, syntax.Class)]
         self.functions = [
@@ -128,17 +132,25 @@ class _Near:
                 _PLAIN_DECORATORS.fullmatch(variables.last_name(decorator))
                 for decorator in function.decorators
             )
+            # A method that overrides another must keep the parameters that it has no use for.
+            may_override = function.name != "__init__" and any(
+                function in owner.body and owner.bases for owner in self.classes
+            )
+            tie = Tie.NEARBY if may_override and self.launch else Tie.UNUSED
             for parameter in function.parameters:
                 name = parameter.name
                 is_setting = is_plain and _SETTING.fullmatch(name) and not name.startswith("_")
-                if (is_setting or name == self.twin) and not variables.is_used(name, function):
-                    yield self._at(parameter, name), name, Tie.UNUSED
+                if (is_setting or name == self.twin) and not self._is_used(name, function):
+                    yield self._at(parameter, name), name, tie
+
+    def _is_used(self, name: str, scope: syntax.Node) -> bool:
+        return variables.is_used(name, scope, apart_from_logging=name == self.twin)
 
     def _unused_variables(self) -> _Found:
         scope = self.functions[-1] if self.functions else self.module.tree
         for name, assignments in variables.assignments(scope.body).items():
             tie = self._tie_of_variable(name, assignments)
-            if tie is None or variables.is_used(name, scope):
+            if tie is None or self._is_used(name, scope):
                 continue
             if isinstance(scope, syntax.Function):
                 is_shared = name not in scope.locals
@@ -158,7 +170,7 @@ class _Near:
     def _unused_attributes(self) -> _Found:
         """One that only the class itself can read: it is private, or no other file names it."""
         path, text = self.module.path, self.module.text
-        for owner in self.classes[-1:]:
+        for owner in self.classes[-1:] if not re.search(r"vars\(|__dict__", text) else ():
             stores = re.compile(r"\bself\.(\w*gpu\w*)(?=\s*(:[^=\n]+)?=[^=])")
             found = list(stores.finditer(text, owner.start, owner.end))
             for name in dict.fromkeys(match[1] for match in found):
@@ -173,7 +185,9 @@ class _Near:
         text = self.module.text
         for match in _FLAG.finditer(text):
             name = match[1][2:].replace("-", "_")
-            if _SETTING.fullmatch(name) or (match[1] in _SWITCHES and "store_true" in match[2]):
+            if _SETTING.fullmatch(name) or (
+                _SWITCH.fullmatch(match[1]) and "store_true" in match[2]
+            ):
                 # `torch.cuda`, `.cuda()` and a device's name are not the flag `--cuda`.
                 pattern = rf"""(?<!torch)\.{name}\b(?!\()|(?:\[|get\(|attr\(.*)["']{name}["']"""
                 reads = [read.start() for read in re.finditer(pattern, text)]
@@ -181,36 +195,59 @@ class _Near:
 
     def _unused_flags(self) -> _Found:
         for at, flag, reads in self._flags():
-            if not reads and not _PASSES_ALL_FLAGS.search(self.module.text):
+            if not reads and not self._flags_may_be_read_elsewhere(flag):
                 yield at, flag, Tie.UNUSED
+
+    def _flags_may_be_read_elsewhere(self, flag: str) -> bool:
+        text, path = self.module.text, self.module.path
+        parsed = _NAMESPACE.findall(text)
+        if len(parsed) != 1 or "dest=" in text or "__dict__" in text:
+            return True
+        ((indent, namespace),) = parsed
+        is_exported = not indent and self.project.mentions(flag[2:].replace("-", "_"), path)
+        ends = [at + len(namespace) for at in self.project.uses(path, namespace)]
+        return is_exported or sum(not text.startswith(".", end) for end in ends) > 1
 
     def _flags_for_the_worker(self) -> _Found:
         code = self.launch.workload.place if self.launch else None
         if code and code.file == self.module.path:
             worker = syntax.enclosing(self.module.tree, code.start)[-1]
             for at, flag, reads in self._flags():
-                if reads and all(worker.start <= read < worker.end for read in reads):
+                is_inside = reads and all(worker.start <= read < worker.end for read in reads)
+                if is_inside and _SWITCH.fullmatch(flag):
                     yield at, flag, Tie.FOR_WORKERS
 
     def _for_trials(self) -> _Found:
         for function in self.functions if self.kind is Kind.TRIAL else ():
             for parameter in function.parameters:
-                if _PER_TRIAL.fullmatch(parameter.name):
-                    yield self._at(parameter, parameter.name), parameter.name, Tie.FOR_WORKERS
+                name = parameter.name
+                if _PER_TRIAL.fullmatch(name) and not self._sizes_something(name, function):
+                    yield self._at(parameter, name), name, Tie.FOR_WORKERS
+
+    def _sizes_something(self, name: str, function: syntax.Function) -> bool:
+        """Whether an amount is handed, as it is, to code that may make a request of it."""
+        return any(
+            isinstance(entry.value, syntax.Name) and entry.value.name == name
+            for call in syntax.walk(function)
+            if isinstance(call, syntax.Call) and variables.last_name(call) not in _BINDS_ARGUMENTS
+            for entry in call.entries
+        )
 
     def _beside_cpus(self) -> _Found:
-        twin = self.twin
-        # A worker that is told a number of GPUs may start the workers that hold them.
-        is_sent = re.search(rf"\.remote\((?:[^()]|\([^()]*\))*\b{twin}\b", self.module.text)
+        tree, text, twin = self.module.tree, self.module.text, self.twin
         # A zero that is spelt out is a choice, as for a parent whose children take the GPUs.
         is_chosen = self.request.place_of(GPU) is not None
         if _SETTING.fullmatch(self.cpus) and not is_chosen:
             yield self.place, self.cpus, Tie.AS_CPUS
-        elif twin and not is_sent:
-            if _FOR_EACH_WORKER.search(twin) and self.project.mentions(twin):
-                yield self.place, twin, Tie.WORKER_TWIN
-            elif not is_chosen and self.project.uses(self.module.path, twin):
-                yield self.place, twin, Tie.TWIN
+        if not twin or any(variables.receivers(self.owner + twin, tree, text)):
+            return
+        # A worker that is given all the settings may start the workers that hold the GPUs.
+        if self.owner and "remote" in variables.receivers(self.owner[:-1], tree, text):
+            return
+        if _FOR_EACH_WORKER.search(twin) and self.project.mentions(twin):
+            yield self.place, twin, Tie.WORKER_TWIN
+        elif not is_chosen and self.project.uses(self.module.path, twin):
+            yield self.place, twin, Tie.TWIN
 
 
 def _tie_by_name(name: str) -> Tie | None:

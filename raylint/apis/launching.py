@@ -110,7 +110,8 @@ def draft(s: Session, launch: Launch, environment: Data | None = None) -> Draft:
             earlier.loops += s.m.loops
             s.drafted.append(earlier)
             return earlier
-    intent.note_settings(s, launch.request, launch)
+    unknown = None if launch.workload.found else launch.workload.opaque
+    intent.note_settings(s, launch.request, unknown.sources if unknown else frozenset(), launch)
     s.process.children.append(made)
     s.drafted.append(made)
     return made

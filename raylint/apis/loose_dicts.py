@@ -8,14 +8,13 @@ from raylint.knowledge.options import resource_meant
 from raylint.model.data import Data, Field, Scalar, Table, Unknown
 from raylint.model.facts import Loose
 from raylint.model.places import Place
-from raylint.model.requests import ACCELERATOR_PREFIX
+from raylint.model.requests import ACCELERATOR_PREFIX, CPU, GPU
 from raylint.readers import syntax
 
 _TELLING_KEY = re.compile(rf"""["']({ACCELERATOR_PREFIX}[^"'\n]*|[cg]pu)["']\s*:""")
 _BUNDLE = re.compile(r"(\w*_)?(bundles?|resources_per_worker)")
 _OTHER_REQUEST = re.compile(r"(\w*_)?(resources_per_trial|trial_resources)")
 _OPTIONS = re.compile(r"(\w*_)?(ray_actor_options|ray_remote_args)")
-_SPELT_FOR_RAY = re.compile(r"""["'][CG]PU["']|\bplacement_group\(""")
 _PASSES_A_VALUE_ON = (
     syntax.Sequence,
     syntax.Comprehension,
@@ -27,17 +26,18 @@ _PASSES_A_VALUE_ON = (
 
 def loose_entries(path: str, tree: syntax.Module, text: str) -> Iterator[Loose]:
     for match in _TELLING_KEY.finditer(text):
-        nodes: list[syntax.Node] = [tree, tree, *syntax.enclosing(tree, match.start())]
-        outer, holder, entry = nodes[:-3], nodes[-3:][0], nodes[-2]
-        if not isinstance(holder, syntax.Dict) or not isinstance(entry, syntax.Entry):
+        # The dict, its entry and the key are the last three, unless this is a comment or a string.
+        nodes = [tree, *syntax.enclosing(tree, match.start())]
+        if len(nodes) < 4 or not isinstance(holder := nodes[-3], syntax.Dict):
             continue
+        outer = nodes[:-3]
         if any(isinstance(node, syntax.Compare) for node in outer):
             continue
         table, name = _table(path, holder, text), _name_of(outer)
         if (field := table.field(match[1])) is None:
             continue
         if not field.name.startswith(ACCELERATOR_PREFIX):
-            if _BUNDLE.fullmatch(name) and _is_out_of_place(field.name, text):
+            if _BUNDLE.fullmatch(name) and _is_out_of_place(field.name, table, text):
                 yield Loose(field, requests.bundle_of(table))
         elif _BUNDLE.fullmatch(name) or _OTHER_REQUEST.fullmatch(name):
             yield Loose(field, requests.bundle_of(_with_rays_keys(table)))
@@ -47,10 +47,10 @@ def loose_entries(path: str, tree: syntax.Module, text: str) -> Iterator[Loose]:
             yield Loose(field)
 
 
-def _is_out_of_place(key: str, text: str) -> bool:
-    """Whether a file spells its resources as Ray does, and has no use of its own for this key."""
-    is_read = re.search(rf"""((?<!Literal)\[|\.get\(|\.pop\()["']{key}["']|\.upper\(""", text)
-    return not is_read and _SPELT_FOR_RAY.search(text) is not None
+def _is_out_of_place(key: str, bundle: Table, text: str) -> bool:
+    """Whether another key is spelt as Ray spells it, and the file has no use for this one."""
+    is_read = re.search(rf"""(\[|\.get\(|\.pop\()["']{key}["']|\.upper\(""", text)
+    return not is_read and bool(bundle.field(CPU) or bundle.field(GPU))
 
 
 def _with_rays_keys(table: Table) -> Table:

@@ -1,10 +1,12 @@
 """Where a scope's text assigns a variable, and whether anything comes of its value."""
 
 import re
+from collections.abc import Iterator
+from itertools import islice
 
 from raylint.readers import syntax
 
-_HAS_NO_EFFECT = re.compile(r"print|log|debug|info|warn(ing)?|format|int|float|min|max|ceil")
+_HAS_NO_EFFECT = re.compile(r"print|debug|info|warn(ing)?|format|int|float|min|max|ceil")
 _READS_EVERY_VARIABLE = ("locals", "globals", "vars")
 
 
@@ -26,8 +28,8 @@ def assignments(body: list[syntax.Node]) -> dict[str, list[syntax.Assign]]:
     return found
 
 
-def is_used(name: str, scope: syntax.Node) -> bool:
-    """Whether a variable is read, other than to log it or to work out its own next value."""
+def is_used(name: str, scope: syntax.Node, apart_from_logging: bool = False) -> bool:
+    """Whether a variable is read, other than to work out its own next value."""
     pending = [(node, False) for node in syntax.children(scope)]
     while pending:
         node, is_idle = pending.pop()
@@ -35,19 +37,31 @@ def is_used(name: str, scope: syntax.Node) -> bool:
             if not is_idle:
                 return True
         elif isinstance(node, syntax.Class):
-            pending += (
-                (part, False) for part in syntax.walk(node) if isinstance(part, syntax.Name)
-            )
+            pending += ((n, False) for n in syntax.walk(node) if isinstance(n, syntax.Name))
         else:
             if isinstance(node, syntax.Call) and not _HAS_NO_EFFECT.fullmatch(last_name(node)):
                 is_idle = False
-            is_idle = is_idle or _leads_nowhere(name, node)
+            is_idle |= _sets(name, node) or (
+                apart_from_logging and isinstance(node, syntax.Expression)
+            )
             pending += ((child, is_idle) for child in syntax.children(node))
     return False
 
 
-def _leads_nowhere(name: str, statement: syntax.Node) -> bool:
-    if isinstance(statement, syntax.Assign | syntax.Update):
-        targets = statement.targets if isinstance(statement, syntax.Assign) else [statement.target]
-        return all(isinstance(target, syntax.Name) and target.name == name for target in targets)
-    return isinstance(statement, syntax.Expression) and isinstance(statement.value, syntax.Call)
+def _sets(name: str, node: syntax.Node) -> bool:
+    if not isinstance(node, syntax.Assign | syntax.Update):
+        return False
+    targets = node.targets if isinstance(node, syntax.Assign) else [node.target]
+    return all(isinstance(target, syntax.Name) and target.name == name for target in targets)
+
+
+def receivers(dotted: str, scope: syntax.Node, text: str) -> Iterator[str]:
+    """What is called with a dotted name among its arguments, apart from logging and the like."""
+    for match in re.compile(rf"(?<![\w.]){re.escape(dotted)}(?![\w.])").finditer(
+        text, scope.start, scope.end
+    ):
+        *outer, innermost = [scope, *syntax.enclosing(scope, match.start())]
+        if isinstance(innermost, syntax.Name):
+            calls = (node for node in reversed(outer) if isinstance(node, syntax.Call))
+            names = (last_name(call) for call in calls)
+            yield from islice((name for name in names if not _HAS_NO_EFFECT.fullmatch(name)), 1)

@@ -1,19 +1,42 @@
 """The part of RAY101 that needs no sure GPU work: a GPU setting that never reaches Ray."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from raylint.checks._launches import picks_its_own_cards, stated_bundles
 from raylint.checks._wording import labels, launched_here, request_place, spelt, who
+from raylint.model.data import Unknown
 from raylint.model.facts import GpuSetting, Tie
 from raylint.model.findings import Finding, Label
 from raylint.model.launches import Launch
 from raylint.model.places import Place
 from raylint.model.programs import Program, Project
 from raylint.model.requests import CPU, GPU, Bundle
-from raylint.model.workloads import GPU_SIGNS, Sign
+from raylint.model.workloads import GPU_SIGNS, Sign, Workload
 
 _NOTHING = re.compile(r"0(\.0)?|False|None")
+_UNSEEN = Workload("", opaque=Unknown(""), found=False)
+
+
+class _Reading(NamedTuple):
+    fault: str
+    label: str
+    enough: Callable[[Workload], object]
+    """What the worker's code must show, short of GPU work. The looser the tie, the more."""
+
+
+_HALF = ("is not passed on with the CPUs", "only the CPUs are passed on")
+_READINGS = {
+    Tie.UNUSED: _Reading("is never put to use", "has no effect", lambda code: code.opaque),
+    Tie.AS_CPUS: _Reading("is given only as the CPUs", "these are CPUs", lambda code: code.opaque),
+    Tie.WORKER_TWIN: _Reading(*_HALF, lambda code: code.opaque),
+    Tie.TWIN: _Reading(*_HALF, lambda code: False),
+    Tie.FOR_WORKERS: _Reading(
+        "never reaches Ray", "reserves nothing", lambda code: code.signs(Sign.FRAMEWORK)
+    ),
+    Tie.NEARBY: _Reading("is never put to use", "has no effect", lambda code: False),
+}
 
 
 def dropped_settings(project: Project) -> Iterator[Finding]:
@@ -60,19 +83,11 @@ def _gpu_requests(project: Project) -> Iterator[Place]:
 
 
 def _may_use_a_gpu(setting: GpuSetting, launch: Launch | None) -> bool:
-    """The looser the setting's tie to the request, the more the code itself must show."""
-    if launch is None:
-        return setting.tie is not Tie.NEARBY and (
-            setting.is_for_any_code or setting.tie is not Tie.TWIN
-        )
-    workload = launch.workload
-    if workload.signs(Sign.NEEDS_GPU) and launch.request.gpus == 0:
-        return False
-    if workload.signs(*GPU_SIGNS):
-        return True
-    if setting.tie in (Tie.FOR_WORKERS, Tie.NEARBY):
-        return setting.tie is Tie.FOR_WORKERS and bool(workload.signs(Sign.FRAMEWORK))
-    return not workload.found if setting.tie is Tie.TWIN else workload.opaque is not None
+    code = launch.workload if launch else _UNSEEN
+    if launch and launch.request.gpus == 0 and code.signs(Sign.NEEDS_GPU):
+        return False  # The rule's main finding says more.
+    is_wrapper = setting.is_for_any_code and setting.tie is Tie.TWIN
+    return bool(is_wrapper or code.signs(*GPU_SIGNS) or _READINGS[setting.tie].enough(code))
 
 
 def _goes_elsewhere(
@@ -84,8 +99,8 @@ def _goes_elsewhere(
 ) -> bool:
     """Whether the setting may be for other workers, or for a GPU that Ray does not hand out."""
     if setting.tie is Tie.UNUSED:
-        others = (b for other in program.all_launches() for b in (other.request, *other.bundles()))
-        return setting.name.startswith("--") and any(bundle.gpus for bundle in others)
+        others = (b for other in program.all_launches() for b in other.request_and_group())
+        return any(bundle.gpus for bundle in others)
     if launch and (
         launch.children or picks_its_own_cards(launch) or launch.workload.signs(Sign.DELEGATES_GPU)
     ):
@@ -103,21 +118,14 @@ def _goes_elsewhere(
 def _finding(setting: GpuSetting, launch: Launch | None) -> Finding:
     request, name = setting.request, f"`{setting.name}`"
     worker = who(launch) if launch else "the code that these options are for"
-    fault, label = {
-        Tie.UNUSED: ("is never used", "has no effect"),
-        Tie.AS_CPUS: ("is given only as the number of CPUs", "these are CPUs"),
-        Tie.TWIN: ("is not passed on with the CPUs", "only the CPUs are passed on"),
-        Tie.WORKER_TWIN: ("is not passed on with the CPUs", "only the CPUs are passed on"),
-        Tie.FOR_WORKERS: ("never reaches Ray", "reserves nothing"),
-        Tie.NEARBY: ("is never used", "has no effect"),
-    }[setting.tie]
+    fault, label, _ = _READINGS[setting.tie]
     at = request_place(launch) if launch else request.place_of(GPU) or request.place
     use = launch.workload.first(*GPU_SIGNS) if launch else None
     return Finding(
         "warning",
         f"{name} {fault}, so it reserves no GPU for {worker}",
         Label(setting.place, label),
-        f"pass it on, in place of the amount in {spelt(request, GPU, '1')}"
+        f"pass it on to the request, as in {spelt(request, GPU, '...')}"
         + ", or remove it" * (setting.tie is Tie.UNUSED),
         labels(
             setting.place,

@@ -212,7 +212,9 @@ def _binary(m: Machine, kind: str, left: Value, right: Value, place: Place) -> V
     if kind == "Modulo" and (template := text_of(left)) is not None:
         values = containers.unpack(m, right) if isinstance(right, Sequence) else [right]
         return fill(m, template.replace("%d", "%s").split("%s"), values, place, forbidden="%")
-    is_text = isinstance(left, Symbol) and left.name == "builtins.str()"
+    is_text = isinstance(left, Symbol) and (
+        left.name == "builtins.str()" or "%" in m.source(left.place)
+    )
     if kind in ("Divide", "FloorDivide", "Modulo") and whole_number(right) == 0 and not is_text:
         m.host.crashed(right, place)
     if isinstance(left, Constant) and isinstance(right, Constant):

@@ -28,6 +28,8 @@ class ApiCall:
     """Where this API takes each resource and each misplaced option."""
     advice: str = ""
     """Where resources belong, when this API takes none."""
+    may_be_expected: bool = True
+    """False where a `try` that names the same exception has another reason to."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +53,7 @@ class Tie(Enum):
     """What links a GPU setting to a request."""
 
     UNUSED = auto()
-    """The launcher takes it or works it out, and at most logs it."""
+    """The launcher takes it or works it out, and puts it to no use."""
     AS_CPUS = auto()
     """It is given as the number of CPUs."""
     TWIN = auto()
@@ -61,7 +63,7 @@ class Tie(Enum):
     FOR_WORKERS = auto()
     """It is named for each trial, or only the worker reads it."""
     NEARBY = auto()
-    """It is unused, and may have been meant for the driver."""
+    """It is unused, and may have been meant for the driver or for another class."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +77,7 @@ class GpuSetting:
     launch: Place | None
     """None for options as they are written, which may be launched out of sight."""
     is_for_any_code: bool = False
-    """Those options are applied to code of the caller's choice."""
+    """The worker runs whatever code the caller passes."""
 
 
 @dataclass(frozen=True, slots=True)
