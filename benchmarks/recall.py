@@ -46,6 +46,9 @@ class Label(NamedTuple):
     reason: str
 
 
+_SURE = Label(True, "no label", "")
+
+
 class Result(NamedTuple):
     drawn: Drawn
     caught: bool
@@ -148,12 +151,11 @@ def summary(results: list[Result], labels: dict[str, Label]) -> Iterator[str]:
     yield f"{'kind':22}{'of all plants':18}of the sure ones"
     for kind in (*FITTING_RULES, None):
         chosen = [each for each in results if kind in (None, each.drawn.plant.kind)]
-        caught = sum(each.caught for each in chosen)
-        missed = (labels.get(each.drawn.id) for each in chosen if not each.caught)
-        sure = caught + sum(label is None or label.sure for label in missed)
-        yield f"{kind or 'all':22}{share(caught, len(chosen)):18}{share(caught, sure)}"
-    known = (labels.get(each.drawn.id) for each in results if not each.caught)
-    causes = Counter((label.sure, label.cause) if label else (True, "no label") for label in known)
+        sure = [each for each in chosen if labels.get(each.drawn.id, _SURE).sure]
+        shares = [share(sum(each.caught for each in some), len(some)) for some in (chosen, sure)]
+        yield f"{kind or 'all':22}{shares[0]:18}{shares[1]}"
+    missed = (labels.get(each.drawn.id, _SURE) for each in results if not each.caught)
+    causes = Counter((label.sure, label.cause) for label in missed)
     for sure in (True, False):
         yield f"\nmissed, and {'sure' if sure else 'not sure'} to be a mistake"
         yield from (f"{n:5}  {cause}" for (of, cause), n in causes.most_common() if of == sure)

@@ -35,6 +35,7 @@ _SIZES = {CPU: "num_cpus", GPU: "num_gpus"}
 
 def init(s: Session, arguments: Arguments) -> Value:
     m = s.m
+    s.note_call(arguments.place)
     given = records.named(m, arguments, ["address"])
     subjects = cell_values(given, ["address", "resources", *_SIZES.values()])
     current = m.read(s.state, Connection)

@@ -97,7 +97,8 @@ def _guarded(
         flag = None
     is_idle = gpus_declared(launch.cluster) and not gpus_go_elsewhere(program, launch)
     is_idle = is_idle and not any(child.request.gpus != 0 for child in launch.children)
-    if use.sign is Sign.GPU_IF_RESERVED and not (flag or is_idle):
+    bundle = _unclaimed_bundle(program, launch)
+    if use.sign is Sign.GPU_IF_RESERVED and not (flag or is_idle or bundle):
         return
     outcome = "so it runs on the CPU"
     if use.sign is Sign.GPU_IF_PRESENT and not _hides_cards(project):
@@ -107,9 +108,22 @@ def _guarded(
         sign = (flag.place, f"`{flag.detail}` asks for the GPU")
     elif is_idle and launch.cluster:
         sign = offered(launch.cluster, GPU, "nothing reserves these GPUs")
+    elif bundle:
+        sign = (bundle, "nothing claims this GPU")
     message = f"{who(launch)} would use a GPU but reserves none, {outcome}"
-    severity: Severity = "warning" if flag or is_idle else "note"
+    severity: Severity = "warning" if flag or is_idle or bundle else "note"
     yield _finding(project, launch, severity, message, use, "uses a GPU if there is one", sign)
+
+
+def _unclaimed_bundle(program: Program, launch: Launch) -> Place | None:
+    """The GPU that a script sets aside where this worker runs, if no worker asks for one."""
+    group = launch.group if launch.placement is Placement.INSIDE else None
+    if group is None or program.driver is None or not launch.certain:
+        return None
+    is_claimed = any(other.request.gpus != 0 for other in program.all_launches())
+    if is_claimed or not all(bundle.gpus for bundle, _ in group.runs):
+        return None
+    return next((bundle.place_of(GPU) for bundle, _ in group.runs), None)
 
 
 def _finding(

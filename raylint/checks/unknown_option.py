@@ -44,7 +44,8 @@ def _finding(
     at = field.key or field.place
     assert at is not None
     effect = f"Ray raises {call.raises}" if call.raises else "dropped without a word"
-    raises = (call.raises,) if call.raises and call.may_be_expected else ()
+    # `except TypeError` is how code tries a keyword, whatever this API raises.
+    raises = (call.raises, "TypeError") if call.raises and call.may_be_expected else ()
     return Finding(
         "error" if call.raises else "warning",
         message,
