@@ -173,9 +173,9 @@ def describe(result: Result, root: Path, label: Label | None) -> Iterator[str]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("--seed", type=int, default=2, help="another seed draws other plants")
+    parser.add_argument("--seed", type=int, default=3, help="another seed draws other plants")
     parser.add_argument("--corpus", default="corpus.txt", help="the list of packages to plant in")
-    parser.add_argument("--each", type=int, default=50, help="the most plants of one kind")
+    parser.add_argument("--each", type=int, default=60, help="the most plants of one kind")
     parser.add_argument("--only", action="append", help="try only this package's plants")
     parser.add_argument("--misses", action="store_true", help="show the labelled sure misses too")
     parser.add_argument(

@@ -149,12 +149,13 @@ def failed(s: Session, place: Place) -> None:
     if process.role is Role.UNKNOWN or m.catching or m.importing or process.premise == NEVER:
         return
     reads = [found for found in process.evidence if found.sign is Sign.IDS_READ]
-    checks = process.checked_gpu
-    if (reads or checks) and not m.possible(process.reserved):
-        if checks and not m.possible(process.available):
-            if (defaults := happens(s, negate(process.available))) is not None:
-                add(s, Sign.NEEDS_GPU, place, defaults=defaults)
-        elif reads and (defaults := happens(s, negate(process.reserved))) is not None:
+    is_about_ids = reads and m.possible(process.available) and not m.possible(process.reserved)
+    # It may raise for other reasons too, as long as a GPU can get past them.
+    if process.checked_gpu and not is_about_ids and happens(s, process.available) is None:
+        if (defaults := happens(s, negate(process.available))) is not None:
+            add(s, Sign.NEEDS_GPU, place, defaults=defaults)
+    elif reads and not m.possible(process.reserved):
+        if (defaults := happens(s, negate(process.reserved))) is not None:
             read = reads[-1]
             add(s, Sign.IDS_REQUIRED, place, read.detail, origin=read.place, defaults=defaults)
 

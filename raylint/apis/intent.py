@@ -140,8 +140,12 @@ class _Near:
             for parameter in function.parameters:
                 name = parameter.name
                 is_setting = is_plain and _SETTING.fullmatch(name) and not name.startswith("_")
-                if (is_setting or name == self.twin) and not self._is_used(name, function):
+                if not is_setting and name != self.twin:
+                    continue
+                if not self._is_used(name, function):
                     yield self._at(parameter, name), name, tie
+                elif not variables.is_used(name, function, apart_from_logging=True):
+                    yield self._at(parameter, name), name, Tie.NEARBY
 
     def _is_used(self, name: str, scope: syntax.Node) -> bool:
         return variables.is_used(name, scope, apart_from_logging=name == self.twin)

@@ -13,7 +13,7 @@ from raylint.model.launches import Launch
 from raylint.model.places import Place
 from raylint.model.programs import Program, Project
 from raylint.model.requests import CPU, GPU, Bundle
-from raylint.model.workloads import GPU_SIGNS, Sign, Workload
+from raylint.model.workloads import GPU_SIGNS, ID_SIGNS, Sign, Workload
 
 _NOTHING = re.compile(r"0(\.0)?|False|None")
 _UNSEEN = Workload("", opaque=Unknown(""), found=False)
@@ -47,7 +47,8 @@ def dropped_settings(project: Project) -> Iterator[Finding]:
     # A launch shows what the code is, so it decides for the options that it is made with.
     launched = {place for launch in project.launches() for place in _written(launch.request)}
     reported: set[Place | None] = set()
-    for program, setting in sorted(settings, key=lambda pair: pair[1].tie.value):
+    settings.sort(key=lambda pair: (pair[1].launch is None, pair[1].tie.value))
+    for program, setting in settings:
         launch = next((e for e in program.all_launches() if e.place == setting.launch), None)
         if launch is None and (setting.launch or _written(setting.request) & launched):
             continue
@@ -87,7 +88,9 @@ def _may_use_a_gpu(setting: GpuSetting, launch: Launch | None) -> bool:
     if launch and launch.request.gpus == 0 and code.signs(Sign.NEEDS_GPU):
         return False  # The rule's main finding says more.
     is_wrapper = setting.is_for_any_code and setting.tie is Tie.TWIN
-    return bool(is_wrapper or code.signs(*GPU_SIGNS) or _READINGS[setting.tie].enough(code))
+    return bool(
+        is_wrapper or code.signs(*GPU_SIGNS, *ID_SIGNS) or _READINGS[setting.tie].enough(code)
+    )
 
 
 def _goes_elsewhere(
@@ -101,18 +104,26 @@ def _goes_elsewhere(
     if setting.tie is Tie.UNUSED:
         others = (b for other in program.all_launches() for b in other.request_and_group())
         return any(bundle.gpus for bundle in others)
-    if launch and (
-        launch.children or picks_its_own_cards(launch) or launch.workload.signs(Sign.DELEGATES_GPU)
-    ):
+    code = launch.workload if launch else _UNSEEN
+    if launch and (launch.children or code.signs(Sign.DELEGATES_GPU)):
+        return True
+    # Code that picks its own cards still needs a reservation if it asks Ray which they are.
+    picks = program.keeps_devices or (launch is not None and picks_its_own_cards(launch))
+    if picks and not code.signs(*ID_SIGNS):
         return True
     if setting.tie is Tie.NEARBY and program.driver and program.driver.signs(*GPU_SIGNS):
         return True
     files = {setting.place.file, launch.place.file if launch else ""}
     is_for_workers = setting.tie is Tie.WORKER_TWIN
-    return program.keeps_devices or any(
+    return any(
         place.file in files or (is_for_workers and setting.name in project.source(place))
         for place in asked
     )
+
+
+def _apart(place: Place | None, other: Place | None) -> Place | None:
+    overlaps = place and other and (place.contains(other) or other.contains(place))
+    return None if overlaps else place
 
 
 def _finding(setting: GpuSetting, launch: Launch | None) -> Finding:
@@ -120,7 +131,7 @@ def _finding(setting: GpuSetting, launch: Launch | None) -> Finding:
     worker = who(launch) if launch else "the code that these options are for"
     fault, label, _ = _READINGS[setting.tie]
     at = request_place(launch) if launch else request.place_of(GPU) or request.place
-    use = launch.workload.first(*GPU_SIGNS) if launch else None
+    use = launch.workload.first(*GPU_SIGNS, *ID_SIGNS) if launch else None
     return Finding(
         "warning",
         f"{name} {fault}, so it reserves no GPU for {worker}",
@@ -130,6 +141,7 @@ def _finding(setting: GpuSetting, launch: Launch | None) -> Finding:
         labels(
             setting.place,
             (at, "does not ask for those GPUs"),
+            (None if request.place_of(GPU) else _apart(request.place, at), "nor does this"),
             (use.place if use else None, "may use a GPU"),
             launched_here(launch) if launch else (None, ""),
         ),
