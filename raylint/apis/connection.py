@@ -1,5 +1,6 @@
 """`ray.init`, and what the program can learn of its cluster."""
 
+import re
 from dataclasses import replace
 from functools import partial
 
@@ -31,6 +32,8 @@ from raylint.model.requests import CPU, DEVICES, GPU
 
 EVERY_CPU = "every CPU of the cluster"
 _SIZES = {CPU: "num_cpus", GPU: "num_gpus"}
+_HANDS_OUT_ADDRESS = re.compile(r"""address_info\[["'](gcs_)?address["']""")
+"""A program that takes its own cluster's address may well let other nodes join."""
 
 
 def init(s: Session, arguments: Arguments) -> Value:
@@ -129,7 +132,9 @@ def _local_cluster(s: Session, options: Table, place: Place) -> Cluster | None:
     if not stated and not custom:
         return None
     mode = options.stated("local_mode")
-    if mode and getattr(mode.value, "value", True):
+    if (mode and getattr(mode.value, "value", True)) or _HANDS_OUT_ADDRESS.search(
+        s.text(place.file)
+    ):
         return Cluster(())
     listed = custom.value if custom and isinstance(custom.value, Table) else None
     stated |= {field.name: field for field in listed.fields} if listed else {}

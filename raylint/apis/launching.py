@@ -190,7 +190,7 @@ def run_in(
     s.nesting += 1
     m.frames = frames[-1:]
     try:
-        with m.aside(m.guard, WORKLOAD_STEPS), m.isolated(process.changes):
+        with m.aside(m.guard, WORKLOAD_STEPS), m.isolated(process.changes), m.logic.given(m.guard):
             m.loops, m.loop_depth, m.catching = (), 0, ()
             result = code()
             if result is not None and m.frames[-1:]:

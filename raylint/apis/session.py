@@ -26,7 +26,7 @@ from raylint.model.clusters import ANYTHING, Cluster
 from raylint.model.data import Data, Table
 from raylint.model.definitions import Invocation
 from raylint.model.facts import ApiCall, Expected, Rejection
-from raylint.model.launches import COUNT, Launch
+from raylint.model.launches import COUNT, OWN_GPUS, Launch
 from raylint.model.places import Place
 from raylint.model.programs import Init
 from raylint.model.versions import RayVersion
@@ -280,6 +280,7 @@ def _shape(launch: Launch) -> dict[str, object]:
     shape: dict[str, object] = {
         name: frozenset(bundle.amount(name) for bundle in bundles) for name in names
     }
+    shape[OWN_GPUS] = launch.request.gpus
     return shape | {COUNT: (launch.count, launch.group.size if launch.group else None)}
 
 

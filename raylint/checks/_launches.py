@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from raylint.model.clusters import Cluster
 from raylint.model.facts import Declared, Stated
-from raylint.model.launches import Launch
+from raylint.model.launches import OWN_GPUS, Launch
 from raylint.model.programs import Program, Project
 from raylint.model.requests import GPU, Bundle
 from raylint.model.workloads import GPU_SIGNS, Sign
@@ -18,7 +18,7 @@ def launches(project: Project) -> Iterator[tuple[Program, Launch]]:
 
 def gpus_of(launch: Launch) -> float | None:
     """The worker's GPUs, unless an unknown condition may make them something else."""
-    return None if launch.basis(GPU) is None else launch.request.gpus
+    return None if launch.basis(OWN_GPUS) is None else launch.request.gpus
 
 
 def picks_its_own_cards(launch: Launch) -> bool:

@@ -26,7 +26,8 @@ def check(project: Project) -> Iterator[Finding]:
             )
             yield Finding(
                 "note" if is_token else "warning",
-                f"`memory` is in bytes, so this reserves {figure(value)} bytes and limits nothing",
+                f"`memory` is in bytes, so this reserves {figure(value)} byte{'s' * (value != 1)} "
+                "and limits nothing",
                 Label(at),
                 f"for {figure(value)} {unit}, write `{figure(value)} * 1024**{power}`",
             )

@@ -107,6 +107,8 @@ def _unknown(project: Project, call: ApiCall, field: Field) -> Iterator[Finding]
     elif name in options.lifetimes(_ELSEWHERE.get(call.api, call.api)) and call.exhaustive:
         other = _ELSEWHERE[call.api]
         yield _finding(call, field, f"`{name}` is an option of {other}s only", "remove it")
+    elif name == "ray_remote_args" and call.api == "data":
+        yield _finding(call, field, message, "spread the dict into the call: `**ray_remote_args`")
     elif close and (call.exhaustive or not name.startswith("_") or close[0].startswith("_")):
         is_free = call.options.field(close[0]) is None
         edits = rewrite.rename(project.text, field, close[0]) if is_free else None

@@ -1,6 +1,7 @@
 """Conditions as binary decision diagrams, so that "do these agree?" has an exact answer."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 Condition = int
@@ -33,6 +34,7 @@ class Logic:
         self._atoms: list[Atom] = []
         self._nodes: list[tuple[int, Condition, Condition]] = [(-1, NEVER, NEVER)]
         self._weights = [0]
+        self._limit = _TANGLED
         self._indices: dict[tuple[int, Condition, Condition], int] = {}
         self._conjunctions: dict[tuple[Condition, Condition], Condition] = {}
 
@@ -53,7 +55,16 @@ class Logic:
 
     def is_tangled(self, condition: Condition) -> bool:
         """Whether a condition is so large that reasoning with it costs more than it tells."""
-        return self._weights[condition >> 1] > _TANGLED
+        return self._weights[condition >> 1] > self._limit
+
+    @contextmanager
+    def given(self, premise: Condition) -> Iterator[None]:
+        """Code that starts under a large condition gets as much room as code under none."""
+        limit, self._limit = self._limit, _TANGLED + 2 * self._weights[premise >> 1]
+        try:
+            yield
+        finally:
+            self._limit = limit
 
     def is_fresh(self, condition: Condition, first: int) -> bool:
         """Whether an open condition rests only on plain facts made since the size was `first`."""

@@ -1,5 +1,6 @@
 """Lists and dicts: building, reading, changing and iterating them."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 
 from raylint.evaluation.conditions import ALWAYS, negate
@@ -30,6 +31,7 @@ from raylint.model.places import Place
 
 MAX_ITEMS = 64
 _LONGEST_NAME = 200
+_TEXT_KEY = re.compile(r"\['(\w+)'\]")
 
 
 def sequence(m: Machine, kind: str, parts: Iterable[Item], place: Place | None) -> Sequence:
@@ -206,9 +208,20 @@ def update(m: Machine, target: Mapping, source: Value, place: Place) -> None:
             for name, value in pairs:
                 set_item(m, target, name, Cell(value, name.place))
         elif option is not MISSING:
-            overlay(m, target, option if isinstance(option, Symbol) else Symbol(place))
+            unknown = option if isinstance(option, Symbol) else Symbol(place)
+            overlay(m, target, unknown)
+            for key, value in _known_items(m, unknown):
+                store(m, target, key, Cell(value))
 
     m.each(source, add)
+
+
+def _known_items(m: Machine, unknown: Symbol) -> Iterator[tuple[str, Value]]:
+    """What the program itself has put in an unknown dict, on every path to here."""
+    for step in unknown.attributes:
+        key = _TEXT_KEY.fullmatch(step) if isinstance(step, str) else None
+        if key and isinstance(value := m.read(unknown, step), Constant):
+            yield key[1], value
 
 
 def _pairs(m: Machine, value: Sequence) -> list[list[Value]] | None:
@@ -378,7 +391,10 @@ def escape(m: Machine, value: Value, to: Symbol | None) -> None:
                 held.escape(m)
             pending += (item.value for item in members(m, held))
     for _, option in value.options if isinstance(value, Choice) else [(ALWAYS, value)]:
-        if to and isinstance(option, Mapping):
+        if to and isinstance(option, Symbol):
+            for key, _ in list(_known_items(m, option)):
+                m.write(option, f"[{key!r}]", Symbol(to.place, to.sources))
+        elif to and isinstance(option, Mapping):
             open_up(m, option, to)
         elif to and isinstance(option, Sequence) and option.kind == "list":
             extend(m, option, [Item(Symbol(to.place, to.sources), times=None)])

@@ -181,12 +181,23 @@ _CALLS: dict[str, Handler] = {
 }
 
 
+def _update_unknown(m: Machine, owner: Symbol, arguments: Arguments) -> None:
+    """An unknown dict keeps the items that are put in it, until others may replace them."""
+    given = containers.joined(m, arguments.place, arguments.get(0), methods.keywords(m, arguments))
+    for step in [step for step in owner.attributes if given.gap and str(step).startswith("[")]:
+        m.write(owner, step, Symbol(arguments.place))
+    for key, cell in given.cells.items():
+        containers.set_item(m, owner, Constant(key), cell)
+
+
 def call(m: Machine, callee: Symbol, arguments: Arguments) -> Value | None:
     handler = _CALLS.get(callee.name)
     if handler:
         return handler(m, arguments)
     if callee.step == ".run_in_executor":
         return m.call(arguments.get(1), arguments.after(2))
+    if callee.step == ".update" and isinstance(callee.owner, Symbol) and not callee.name:
+        _update_unknown(m, callee.owner, arguments)
     if callee.step == ".get" and isinstance(callee.owner, Symbol) and not callee.name:
         # `config.get("x")` and `config["x"]` are one unknown.
         key = m.narrow(arguments.get(0))

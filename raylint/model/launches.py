@@ -13,6 +13,8 @@ from raylint.model.requests import Bundle, Group
 from raylint.model.workloads import Workload
 
 COUNT = "count"
+OWN_GPUS = "own GPUs"
+"""The worker's, apart from those of the group that it runs in."""
 
 
 class Kind(Enum):
@@ -74,7 +76,7 @@ class Launch:
     certain: bool = True
     """False for one of several requests that an unknown condition chooses between."""
     varies: frozenset[str] = frozenset()
-    """The resources (and `COUNT`) in which those requests differ."""
+    """The resources (and `COUNT` and `OWN_GPUS`) in which those requests differ."""
     conditional: bool = False
     """It starts only if a test passes that may well be about the resources at hand."""
     throttled: bool = False
