@@ -249,9 +249,9 @@ class _Near:
         if self.owner and "remote" in variables.receivers(self.owner[:-1], tree, text):
             return
         if _FOR_EACH_WORKER.search(twin) and self.project.mentions(twin):
-            yield self.place, twin, Tie.WORKER_TWIN
+            yield self.place, self.owner + twin, Tie.WORKER_TWIN
         elif not is_chosen and self.project.uses(self.module.path, twin):
-            yield self.place, twin, Tie.TWIN
+            yield self.place, self.owner + twin, Tie.TWIN
 
 
 def _tie_by_name(name: str) -> Tie | None:

@@ -114,9 +114,11 @@ def _goes_elsewhere(
     if setting.tie is Tie.NEARBY and program.driver and program.driver.signs(*GPU_SIGNS):
         return True
     files = {setting.place.file, launch.place.file if launch else ""}
-    is_for_workers = setting.tie is Tie.WORKER_TWIN
+    # Another file may pass on the same attribute, under its own name for the object.
+    _, dot, attribute = setting.name.rpartition(".")
+    is_shared = setting.tie is Tie.WORKER_TWIN and bool(dot)
     return any(
-        place.file in files or (is_for_workers and setting.name in project.source(place))
+        place.file in files or (is_shared and f".{attribute}" in project.source(place))
         for place in asked
     )
 

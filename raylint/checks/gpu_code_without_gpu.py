@@ -89,6 +89,9 @@ def _guarded(
     tables = [environment for environment in launch.runtime_envs if isinstance(environment, Table)]
     if any(string(table.get("env_vars", DEVICES)) in ("", "-1") for table in tables):
         return
+    # The framework that it sets up trains in the workers that it starts.
+    if any(child.trains for child in launch.children):
+        return
     flag = launch.workload.first(Sign.GPU_FLAG)
     # A flag in a shared config may be meant for the workers that do have a GPU.
     if any(

@@ -92,4 +92,8 @@ def start(job, batches):
         return job.done_37
     if job.skip_38:
         return job.done_38
+    if job.skip_39:
+        return job.done_39
+    if job.skip_40:
+        return job.done_40
     return cluster.remote(batches)
