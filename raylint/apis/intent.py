@@ -47,12 +47,16 @@ def note_settings(
         return
     cpus = request.amounts[CPU].field if CPU in request.amounts else None
     at_cpus, at_launch = cpus.written if cpus else None, launch.place if launch else None
-    found: dict[Place, tuple[str, Tie]] = {}
-    for place in dict.fromkeys(filter(None, (at_launch, request.place, at_cpus))):
-        module = s.m.modules.get(place.file)
-        if module and any(word in module.text for word in ("gpu", "GPU", "cuda")):
-            for at, name, tie in _Near(s, module, place, request, launch, at_cpus).settings():
-                found.setdefault(at, (name, tie))
+    # One launch is drafted on many paths, and the text around it is the same on all.
+    code_at = (launch.kind, launch.workload.place) if launch else None
+    key = (at_launch, request.place, at_cpus, request.place_of(GPU), code_at)
+    if (found := s.settings_near.get(key)) is None:
+        found = s.settings_near[key] = {}
+        for place in dict.fromkeys(filter(None, (at_launch, request.place, at_cpus))):
+            module = s.m.modules.get(place.file)
+            if module and any(word in module.text for word in ("gpu", "GPU", "cuda")):
+                for at, name, tie in _Near(s, module, place, request, launch, at_cpus).settings():
+                    found.setdefault(at, (name, tie))
     is_for_any_code = any(isinstance(mark, Parameter) for mark in code)
     s.record(
         *(
@@ -102,13 +106,10 @@ class _Near:
             yield from self._unused_attributes()
         if is_launch:
             yield from self._unused_flags()
-        if self._may_be_filled():
-            return
-        if self.is_at_cpus:
-            yield from self._beside_cpus()
-        if is_launch:
-            yield from self._for_trials()
-            yield from self._flags_for_the_worker()
+        used = [*self._beside_cpus()] if self.is_at_cpus else []
+        used += [*self._for_trials(), *self._flags_for_the_worker()] if is_launch else []
+        if used and not self._may_be_filled():
+            yield from used
 
     def _may_be_filled(self) -> bool:
         """Whether the request may gain GPUs on a path that the values at hand do not take."""
@@ -174,13 +175,13 @@ class _Near:
     def _unused_attributes(self) -> _Found:
         """One that only the class itself can read: it is private, or no other file names it."""
         path, text = self.module.path, self.module.text
-        for owner in self.classes[-1:] if not re.search(r"vars\(|__dict__", text) else ():
-            stores = re.compile(r"\bself\.(\w*gpu\w*)(?=\s*(:[^=\n]+)?=[^=])")
+        for owner in () if "vars(" in text or "__dict__" in text else self.classes[-1:]:
+            stores = re.compile(r"self\.(\w*gpu\w*)(?=\s*(:[^=\n]+)?=[^=])")
             found = list(stores.finditer(text, owner.start, owner.end))
             for name in dict.fromkeys(match[1] for match in found):
                 places = [Place(path, *match.span(1)) for match in found if match[1] == name]
-                is_read = len(re.findall(rf"""[."']{name}\b""", text)) > len(places)
-                if (tie := _tie_by_name(name)) and not is_read:
+                tie = _tie_by_name(name)
+                if tie and len(re.findall(rf"""[."']{name}\b""", text)) == len(places):
                     if name.startswith("_") or not self.project.mentions(name, path):
                         yield places[0], f"self.{name}", tie
 

@@ -25,7 +25,7 @@ from raylint.evaluation.values import (
 from raylint.model.clusters import ANYTHING, Cluster
 from raylint.model.data import Data, Table
 from raylint.model.definitions import Invocation
-from raylint.model.facts import ApiCall, Expected, Rejection
+from raylint.model.facts import ApiCall, Expected, Rejection, Tie
 from raylint.model.launches import COUNT, OWN_GPUS, Launch
 from raylint.model.places import Place
 from raylint.model.programs import Init
@@ -104,6 +104,8 @@ class Session:
         """What Ray remembers between calls: the connection, and its registries."""
         self.moved_to_gpu = False
         self.keeps_devices = False
+        self.settings_near: dict[object, dict[Place, tuple[str, Tie]]] = {}
+        """What `intent` has found around each request."""
 
     def begin(self) -> None:
         """Starts a program. Several may follow each other on one module's definitions."""
