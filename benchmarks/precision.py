@@ -1,6 +1,6 @@
 """Lints real packages, and compares every error and warning with the model-labelled list.
 
-    python benchmarks/precision.py [--notes] [--unknown] [PACKAGE...]
+    python benchmarks/precision.py [--corpus FILE] [--notes] [--unknown] [PACKAGE...]
 
 Exits 1 when a finding is not on the list, or one on the list is no longer reported.
 """

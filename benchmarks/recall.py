@@ -1,11 +1,11 @@
 """Recall: plants mistakes in copies of real packages, and counts how many raylint reports.
 
-usage: python benchmarks/recall.py [--seed N] [--each N] [--only PACKAGE] [--misses]
-                                   [--results FILE]
+usage: python benchmarks/recall.py [--corpus FILE] [--seed N] [--each N] [--only PACKAGE]
+                                   [--misses] [--results FILE]
 
-A plant is caught when a new error or warning of a fitting rule has a place at it. For each missed
-plant, recall_labels.tsv says (model-labelled) whether a careful reader of that package alone could
-be sure that it is a mistake, and why raylint missed it. A miss with no label counts as sure.
+A plant is caught when a new error or warning of a fitting rule has a place at it. For a plant,
+recall_labels.tsv says (model-labelled) whether a careful reader of that package alone could be sure
+that it is a mistake, and why raylint missed it. A plant with no label counts as sure.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""The rules: one module each, found automatically. They see only the model."""
+"""The rules: one module each, found automatically. They judge the model."""
 
 import importlib
 import os
