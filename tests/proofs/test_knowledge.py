@@ -50,7 +50,7 @@ def test_the_options_that_raylint_reads_of_tune_and_jobs_exist(ray_says):
 
 
 def test_no_option_of_an_actors_method_would_be_taken_for_a_slip(ray_says):
-    own = set(ray_says["options"]["method.options"]) - {"args", "kwargs"}
+    own = set(ray_says["options"]["method.options"]) - {"self", "args", "kwargs"}
     assert {name for name in own if name[0] != "_"} <= options.accepted("method.options", MINOR)
 
 
