@@ -192,5 +192,5 @@ def _aliases(tree: syntax.Module) -> list[str]:
         for node in syntax.walk(tree)
         if isinstance(node, syntax.Import)
         and node.module.partition(".")[0] in ("ray", "ray_lightning")
-        and (node.alias or node.name in ("init", "run", "deployment"))
+        and (node.alias or node.name in ("init", "run", "deployment", "remote"))
     ]

@@ -36,7 +36,10 @@ _CALLS_BESIDE = {
     "Pool(": ("ray.util.multiprocessing", "ray.util import multiprocessing"),
     "LLM(": ("vllm", "distributed_executor_backend"),
     ".add_node(": ("cluster_utils", "resources="),
-    **dict.fromkeys((".map(", ".flat_map(", ".filter("), ("ray.data", "concurrency=", "num_gpus=")),
+    **dict.fromkeys(
+        (".map(", ".flat_map(", ".filter("),
+        ("ray.data", "ray import data", "concurrency=", "num_gpus="),
+    ),
 }
 _RAY = re.compile(rb"ray(?:\b|_lightning)(?<![A-Za-z0-9_]ray)")
 _RAY_AS_CODE = re.compile(rb"\b(?:import|from)[^\n#]{0,80}[ ,]ray(?:\b|_lightning)|\bray\.\w")
