@@ -25,11 +25,8 @@ Chain = tuple[int, ...]
 
 
 def _chain(tree: syntax.Module, offset: int) -> Chain:
-    return tuple(
-        node.start
-        for node in syntax.enclosing(tree, offset)
-        if isinstance(node, syntax.Function) and node.body and offset >= node.body[0].start
-    )
+    functions = syntax.bodies_holding(syntax.enclosing(tree, offset), offset)
+    return tuple(function.start for function in functions)
 
 
 def _call_sites(tree: syntax.Module, text: str) -> list[tuple[int, int]]:

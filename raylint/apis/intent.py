@@ -45,7 +45,7 @@ def note_settings(
     """
     if s.muted or request.gpus or (request.gpus is None and request.place_of(GPU)):
         return
-    cpus = request.amounts[CPU].field if CPU in request.amounts else None
+    cpus = request.field_of(CPU)
     at_cpus, at_launch = cpus.written if cpus else None, launch.place if launch else None
     # One launch is drafted on many paths, and the text around it is the same on all.
     code_at = (launch.kind, launch.workload.place) if launch else None
@@ -92,11 +92,7 @@ class _Near:
         self.twin = "" if twin == self.cpus else twin
         outer = syntax.enclosing(module.tree, place.start)
         self.classes = [node for node in outer if isinstance(node, syntax.Class)]
-        self.functions = [
-            node
-            for node in outer
-            if isinstance(node, syntax.Function) and node.body and place.start >= node.body[0].start
-        ]
+        self.functions = syntax.bodies_holding(outer, place.start)
 
     def settings(self) -> _Found:
         is_launch = self.launch is not None and self.place == self.launch.place
@@ -117,7 +113,7 @@ class _Near:
         if made and made.file != self.module.path:
             return True
         # Keywords of Ray's own call can be changed nowhere else, but a dict can.
-        cpus = self.request.amounts[CPU].field if CPU in self.request.amounts else None
+        cpus = self.request.field_of(CPU)
         call = cpus.site.place if cpus and cpus.site and cpus.site.style is Style.CALL else None
         if self.functions and call and not text.startswith("dict(", call.start):
             text = text[self.functions[0].start : self.functions[0].end]

@@ -147,7 +147,7 @@ def unknown_bundle(reason: Unknown) -> Bundle:
 
 def driver_check(s: Session, *bundles: Bundle) -> Place | None:
     for bundle in bundles:
-        field = bundle.amounts[GPU].field if GPU in bundle.amounts else None
+        field = bundle.field_of(GPU)
         for mark in field.value.sources if field and isinstance(field.value, Unknown) else ():
             if isinstance(mark, DriverCheck):
                 return mark.place
@@ -245,7 +245,7 @@ def state(s: Session, *bundles: Bundle) -> None:
 def state_group(s: Session, group: Group) -> None:
     state(s, *(bundle for bundle, _ in group.runs))
     for bundle, _ in group.runs if s.minor >= defaults.BUNDLE_REFUSES_SPLIT_GPUS else ():
-        if GPU in bundle.amounts and (field := bundle.amounts[GPU].field):
+        if field := bundle.field_of(GPU):
             reject_split_gpus(s, field, since=defaults.BUNDLE_REFUSES_SPLIT_GPUS)
 
 

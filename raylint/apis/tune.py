@@ -1,7 +1,6 @@
 """Ray Tune: `Tuner`, `Tuner.restore` and `tune.run`."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from raylint.apis import launching, records, requests, trainables, trials
 from raylint.apis.records import Record
@@ -155,8 +154,16 @@ def hyperparameter_search(s: Session, callee: Symbol, arguments: Arguments) -> V
         group = trainables.group_for(s, resources)
         count = requests.count_of(s.freeze(arguments.get(2, "n_trials")), None)
         workload = launching.builtin_workload("Trainer")
-        trial = Launch(Kind.TRIAL, place, workload, group.runs[0][0], count, group=group)
-        made = launching.draft(s, replace(trial, placement=Placement.GROUP_EACH))
+        trial = Launch(
+            Kind.TRIAL,
+            place,
+            workload,
+            group.runs[0][0],
+            count,
+            placement=Placement.GROUP_EACH,
+            group=group,
+        )
+        made = launching.draft(s, trial)
         made.evidence.append(Evidence(Sign.MAYBE_GPU, place, "Transformers"))
 
     s.each_world([resources.value], launch)

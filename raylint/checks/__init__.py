@@ -59,20 +59,16 @@ def _apply(rule: Rule, project: Project, failures: list[Finding]) -> list[Findin
         return []
 
 
-def _overlap(a: Place, b: Place) -> bool:
-    return a.contains(b) or b.contains(a)
-
-
 def _explains(cause: Finding, finding: Finding) -> bool:
     if cause.severity == "note" and finding.severity != "note":
         return False
-    return any(_overlap(a, b) for a in cause.subjects for b in finding.subjects)
+    return any(a.nests_with(b) for a in cause.subjects for b in finding.subjects)
 
 
 def _is_expected(finding: Finding, expected: list[Expected]) -> bool:
     places = (finding.at.place, *finding.subjects)
     return any(
-        set(finding.raises) & set(call.exceptions) and any(_overlap(call.place, p) for p in places)
+        set(finding.raises) & set(call.exceptions) and any(call.place.nests_with(p) for p in places)
         for call in expected
     )
 

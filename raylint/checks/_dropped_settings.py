@@ -70,7 +70,7 @@ def _gpu_requests(project: Project) -> Iterator[Place]:
     """Where GPUs may be asked for, even if the amount was zero on the paths that were taken."""
 
     def asked_at(bundle: Bundle) -> Place | None:
-        field = bundle.amounts[GPU].field if GPU in bundle.amounts else None
+        field = bundle.field_of(GPU)
         if field and field.written and _NOTHING.fullmatch(project.source(field.written)):
             return None
         return field.place if field else None
@@ -124,8 +124,7 @@ def _goes_elsewhere(
 
 
 def _apart(place: Place | None, other: Place | None) -> Place | None:
-    overlaps = place and other and (place.contains(other) or other.contains(place))
-    return None if overlaps else place
+    return None if place and other and place.nests_with(other) else place
 
 
 def _finding(setting: GpuSetting, launch: Launch | None) -> Finding:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from raylint.model.clusters import Cluster
 from raylint.model.facts import Declared, Stated
-from raylint.model.launches import OWN_GPUS, Launch
+from raylint.model.launches import OWN_GPUS, Launch, Placement
 from raylint.model.programs import Program, Project
 from raylint.model.requests import GPU, Bundle
 from raylint.model.workloads import GPU_SIGNS, Sign
@@ -24,6 +24,12 @@ def gpus_of(launch: Launch) -> float | None:
 def picks_its_own_cards(launch: Launch) -> bool:
     first = launch.workload.first(Sign.SETS_DEVICES, Sign.NEEDS_GPU, Sign.GPU_IF_PRESENT)
     return first is not None and first.sign is Sign.SETS_DEVICES
+
+
+def is_in_gpu_bundle(launch: Launch) -> bool:
+    """Whether the worker runs in another's group, whose every bundle holds a GPU."""
+    runs = launch.group.runs if launch.group and launch.placement is Placement.INSIDE else ()
+    return bool(runs) and all(bundle.gpus for bundle, _ in runs)
 
 
 def gpus_declared(cluster: Cluster | None) -> bool:

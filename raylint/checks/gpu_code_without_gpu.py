@@ -8,6 +8,7 @@ from raylint.checks._launches import (
     gpus_declared,
     gpus_go_elsewhere,
     gpus_of,
+    is_in_gpu_bundle,
     launches,
     picks_its_own_cards,
 )
@@ -120,13 +121,10 @@ def _guarded(
 
 def _unclaimed_bundle(program: Program, launch: Launch) -> Place | None:
     """The GPU that a script sets aside where this worker runs, if no worker asks for one."""
-    group = launch.group if launch.placement is Placement.INSIDE else None
-    if group is None or program.driver is None or not launch.certain:
+    if not launch.group or not is_in_gpu_bundle(launch) or not program.driver or not launch.certain:
         return None
     is_claimed = any(other.request.gpus != 0 for other in program.all_launches())
-    if is_claimed or not all(bundle.gpus for bundle, _ in group.runs):
-        return None
-    return next((bundle.place_of(GPU) for bundle, _ in group.runs), None)
+    return None if is_claimed else launch.group.runs[0][0].place_of(GPU)
 
 
 def _finding(

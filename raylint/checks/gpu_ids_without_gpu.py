@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from raylint.checks._launches import gpus_declared, gpus_of
+from raylint.checks._launches import gpus_declared, gpus_of, is_in_gpu_bundle
 from raylint.checks._wording import (
     amount_fix,
     capped,
@@ -17,7 +17,7 @@ from raylint.checks.rule import rule
 from raylint.knowledge import defaults
 from raylint.model.data import Table
 from raylint.model.findings import Finding, Label, Severity
-from raylint.model.launches import Launch, Placement
+from raylint.model.launches import Launch
 from raylint.model.programs import Project
 from raylint.model.requests import DEVICES, GPU
 from raylint.model.workloads import ID_SIGNS, Evidence, Sign
@@ -89,8 +89,7 @@ def _on_driver(use: Evidence, is_shared: bool) -> Finding:
 def _in_worker(project: Project, launch: Launch, use: Evidence, is_shared: bool) -> Finding:
     stated, flags = launch.request.place_of(GPU), launch.basis(GPU) or ()
     # A worker that is sent to a GPU bundle to report its ids is after that bundle's cards.
-    bundles = launch.group.runs if launch.group and launch.placement is Placement.INSIDE else ()
-    is_meant = stated or (bundles and all(bundle.gpus for bundle, _ in bundles))
+    is_meant = stated or is_in_gpu_bundle(launch)
     severity: Severity = "note"
     if use.sign is Sign.IDS_INDEXED:
         severity = "error"

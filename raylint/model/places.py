@@ -13,6 +13,9 @@ class Place(NamedTuple):
     def contains(self, other: "Place") -> bool:
         return self.file == other.file and self.start <= other.start and other.end <= self.end
 
+    def nests_with(self, other: "Place") -> bool:
+        return self.contains(other) or other.contains(self)
+
 
 class Unreadable(NamedTuple):
     """A file, or a part of one, that may matter and was not checked."""

@@ -64,6 +64,9 @@ class Bundle:
             return self.amounts[resource].value
         return None if self.gap else 0
 
+    def field_of(self, resource: str) -> Field | None:
+        return self.amounts[resource].field if resource in self.amounts else None
+
     def place_of(self, resource: str) -> Place | None:
         return self.amounts[resource].place if resource in self.amounts else None
 

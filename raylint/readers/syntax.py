@@ -337,6 +337,11 @@ def enclosing(node: Node, offset: int) -> list[Node]:
     return path
 
 
+def bodies_holding(outer: list[Node], offset: int) -> list[Function]:
+    """The functions among `enclosing` nodes that hold the offset in their body, not their head."""
+    return [n for n in outer if isinstance(n, Function) and n.body and offset >= n.body[0].start]
+
+
 def _child_at(node: Node, offset: int) -> Node | None:
     body = getattr(node, "body", ())
     if body and body[0].start <= offset < body[-1].end:
